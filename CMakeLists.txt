@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.20)
+project(hornbeam LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(OpenMP REQUIRED)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+# A fused multiply-add rounds differently, and only some instruction sets have one.
+add_compile_options(-Wall -Wextra -Wno-psabi -ffp-contract=off -fno-math-errno -fno-trapping-math)
+include_directories(cpp)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS cpp/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS cpp/*_kernels.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bind/*.cpp)
+list(REMOVE_ITEM engine_sources ${kernel_sources} ${binding_sources})
+
+add_library(engine STATIC ${engine_sources})
+target_link_libraries(engine PUBLIC OpenMP::OpenMP_CXX)
+
+# Every *_kernels.cpp is compiled once for each instruction set.
+function(add_kernels isa)
+  add_library(kernels_${isa} OBJECT ${kernel_sources})
+  target_compile_definitions(kernels_${isa} PRIVATE HORNBEAM_ISA=${isa})
+  target_compile_options(kernels_${isa} PRIVATE ${ARGN})
+  target_sources(engine PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
+endfunction()
+
+add_kernels(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
+  add_kernels(avx2 ${avx2_flags})
+  add_kernels(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi
+              -mavx512vbmi2 -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
+  add_kernels(neon -DHORNBEAM_NEON)
+endif()
+
+pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+target_compile_options(_core PRIVATE -O1)  # glue only: smaller, and quicker to build
+target_link_libraries(_core PRIVATE engine)
+install(TARGETS _core DESTINATION hornbeam)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace hornbeam {
+
+enum class Criterion : uint8_t {
+  newton,   // the sum over outputs of G^2 / (H + lambda); a leaf's value is -G / (H + lambda)
+  gini,     // over class weights; a leaf's values are the classes' shares
+  entropy,  // likewise, in bits
+};
+
+enum class ThresholdRule : uint8_t {
+  nearest_cut,      // the dataset's cut nearest the middle of the node's empty gap
+  midpoint,         // the middle of the gap itself, which goes right
+  midpoint_to_left  // the same, rounded as scikit-learn does: the middle goes left
+};
+
+// How a tree grows. A gain is the fall in the total weighted loss or impurity; 0 means no limit.
+struct GrowOptions {
+  Criterion criterion = Criterion::newton;
+  ThresholdRule threshold_rule = ThresholdRule::nearest_cut;
+
+  size_t max_depth = 6;
+  size_t max_leaves = 0;
+  bool best_first = false;  // with max_leaves: expand by gain, and not level by level
+
+  double reg_lambda = 1;
+  double reg_alpha = 0;
+  double max_delta_step = 0;
+  double min_split_gain = 0;
+  double min_child_weight = 1;
+  size_t min_leaf_rows = 1;
+  size_t min_split_rows = 2;
+  // scikit-learn's rule: split any node that is not pure, even for no gain, and keep drawing
+  // columns until one can split it.
+  bool split_until_pure = false;
+
+  double colsample_bytree = 1;
+  double colsample_bylevel = 1;
+  double colsample_bynode = 1;
+  size_t columns_per_node = 0;          // a count, in place of colsample_bynode
+  std::vector<double> feature_weights;  // empty, or one for each column
+
+  std::vector<int8_t> monotone_constraints;  // empty, or -1, 0 or 1 for each column
+  std::vector<std::vector<uint32_t>> interaction_constraints;
+
+  size_t max_cat_to_onehot = 4;
+  size_t max_cat_threshold = 64;
+  // How strongly rare categories are held back, in rows. 0 gives XGBoost's rule.
+  double cat_smoothing = 10;
+};
+
+}  // namespace hornbeam

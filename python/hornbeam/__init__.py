@@ -1,0 +1,1 @@
+"""Fast boosted trees with the interfaces of XGBoost and scikit-learn."""

@@ -1,0 +1,5 @@
+"""The package's own exception."""
+
+
+class XGBoostError(ValueError):
+    """Bad data, a bad parameter or a damaged model. The message names the cause."""
