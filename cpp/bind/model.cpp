@@ -1,6 +1,7 @@
 #include <string>
 
 #include "bind/bind.h"
+#include "model/validation.h"
 
 namespace hornbeam {
 namespace {
@@ -51,6 +52,8 @@ py::object to_python(Forest forest) {
   return py::module_::import("hornbeam._forest").attr("Forest")(**fields);
 }
 
-void bind_model(py::module_& /*module*/) {}
+void bind_model(py::module_& module) {
+  module.def("validate", [](py::handle forest) { validate(BoundForest(forest)); });
+}
 
 }  // namespace hornbeam

@@ -1,0 +1,56 @@
+"""The record of a fitted model, which every file format reads and writes."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from hornbeam._forest import Forest
+
+if TYPE_CHECKING:
+    from hornbeam._inputs import Schema
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    """Everything that a fitted model of any family is. Nothing in it changes: use `replace`.
+
+    A prediction is the link of `objective` applied to `margin_scale` times the forest's margin.
+    A family with a loss of its own names the objective that has the same link. A classifier whose
+    margins are already probabilities, such as a random forest, names "reg:squarederror".
+
+    `params` and `extras` may hold None, booleans, numbers, strings, arrays, random states,
+    scikit-learn's unfitted decision trees, and lists, tuples and dicts of those. Files hold no
+    code, so a parameter of any other kind, such as a custom loss, is left out of them.
+    """
+
+    forest: Forest
+    schema: Schema
+    classes: NDArray[Any] | None = None
+
+    objective: str = "reg:squarederror"
+    objective_params: Mapping[str, Any] = field(default_factory=dict)
+    margin_scale: float = 1.0
+
+    # The name of a class that `hornbeam` exports, and the arguments that build it again.
+    estimator: str = "Booster"
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+    best_iteration: int | None = None
+    best_score: float | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    # A family's own fitted attributes.
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def n_best_rounds(self) -> int:
+        """The number of rounds that predictions use by default."""
+        return self.forest.n_rounds if self.best_iteration is None else self.best_iteration + 1
+
+    def replace(self, **changes: Any) -> Model:
+        """A model that differs in the given fields and shares the rest."""
+        return dataclasses.replace(self, **changes)
