@@ -1,1 +1,42 @@
-"""Fast boosted trees with the interfaces of XGBoost and scikit-learn."""
+"""Fast boosted trees with the interfaces of XGBoost and scikit-learn.
+
+Names load on first use, so that a process which only predicts never imports scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from ._config import build_info as build_info
+    from ._config import config_context as config_context
+    from ._config import get_config as get_config
+    from ._config import set_config as set_config
+    from ._errors import XGBoostError as XGBoostError
+
+# A public name goes in this table, and in the imports above for type checkers.
+_EXPORTS = {
+    "_config": ["build_info", "config_context", "get_config", "set_config"],
+    "_errors": ["XGBoostError"],
+}
+_SUBMODULES = ["callback", "core", "plotting", "sklearn", "training"]
+_UNSUPPORTED = ["RabitTracker", "collective", "federated", "spark", "tracker"]
+
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
+    if name in _SUBMODULES:
+        return import_module(f".{name}", __name__)
+    if name in _UNSUPPORTED:
+        raise AttributeError(f"XGBoost's {name} is not supported by hornbeam.")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_SUBMODULES, "__version__"])

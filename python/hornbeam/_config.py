@@ -1,0 +1,64 @@
+"""Settings that apply to every model: verbosity and the default number of threads."""
+
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from . import _core
+from ._errors import XGBoostError
+from ._params import PARAMETERS
+
+_DEFAULTS = {"verbosity": 1, "nthread": 0}
+_settings: ContextVar[dict[str, int]] = ContextVar("hornbeam_settings", default=_DEFAULTS)
+
+
+def get_config() -> dict[str, Any]:
+    """The current `verbosity` and `nthread`."""
+    return dict(_settings.get())
+
+
+def set_config(**settings: Any) -> None:
+    """Sets `verbosity` or `nthread` in this thread, for models that don't set their own."""
+    for name in settings.keys() - _DEFAULTS.keys():
+        raise XGBoostError(f"Unknown setting {name!r}. The settings are verbosity and nthread.")
+    given = {k: PARAMETERS[k].read(v) for k, v in settings.items() if v is not None}
+    _settings.set(_settings.get() | given)
+
+
+@contextmanager
+def config_context(**settings: Any) -> Iterator[None]:
+    """Applies `set_config` inside a `with` block."""
+    before = _settings.get()
+    set_config(**settings)
+    try:
+        yield
+    finally:
+        _settings.set(before)
+
+
+def n_threads(n_jobs: int | None) -> int:
+    """The count to hand to the engine, where 0 is its default. -2 is all cores but one."""
+    if n_jobs is None or n_jobs == 0:
+        n_jobs = _settings.get()["nthread"]
+    if n_jobs >= 0:
+        return n_jobs
+    return 0 if n_jobs == -1 else max(_core.resolve_threads(0) + 1 + n_jobs, 1)
+
+
+def build_info() -> dict[str, Any]:
+    """How this copy was built, and the instruction set and threads that it uses here."""
+    from . import __version__
+
+    return {
+        "version": __version__,
+        "compiler": _core.COMPILER,
+        "machine": platform.machine(),
+        "simd": _core.SIMD,
+        "threads": _core.resolve_threads(0),
+        "USE_OPENMP": True,
+        "USE_CUDA": False,
+        "USE_NCCL": False,
+        "USE_FEDERATED": False,
+    }
