@@ -80,6 +80,12 @@ def table_names(folder):
     return sorted(path.stem for path in folder.glob("*.parquet")) if folder else []
 
 
+def scored_tables(folder):
+    """Those of them that `Split.loss` can score."""
+    tasks = (*CLASSIFICATION, "regression")
+    return [name for name in table_names(folder) if table_task(folder, name) in tasks]
+
+
 def table_task(folder, name):
     index = folder / "index.json"
     for entry in json.loads(index.read_text()) if index.exists() else []:

@@ -35,14 +35,13 @@ MIN_CELLS_FOR_THREADS = 5_000_000
 def cases(options):
     """Yields each selected case's name, rows and settings."""
     found = dict(SHAPES)
-    names = data.table_names(options.data)
+    names = data.scored_tables(options.data)
     if not options.full and not options.only:
         names = [name for name in TABLES if name in names] or names
     for name in names:
-        if data.table_task(options.data, name) in (*data.CLASSIFICATION, "regression"):
-            changes = TABLES.get(name, {})
-            label = ", ".join([name, *(f"{key} {value}" for key, value in changes.items())])
-            found[label] = (partial(data.load_table, options.data, name), changes)
+        changes = TABLES.get(name, {})
+        label = ", ".join([name, *(f"{key} {value}" for key, value in changes.items())])
+        found[label] = (partial(data.load_table, options.data, name), changes)
     for name, (load, changes) in found.items():
         if options.wants(name):
             yield name, load().as_arrays(), Settings(options.threads, **changes)
