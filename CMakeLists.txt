@@ -9,11 +9,28 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(OpenMP REQUIRED)
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 CONFIG REQUIRED)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR "hornbeam's kernels need g++ or clang. On Windows, set CXX=clang-cl.")
+elseif(MSVC)
+  # clang-cl passes on clang's own options after this prefix. It doesn't link clang's run-time
+  # library by itself, which CPU detection and 128-bit division need.
+  set(pass /clang:)
+  execute_process(
+    COMMAND ${CMAKE_CXX_COMPILER} /clang:--rtlib=compiler-rt /clang:-print-libgcc-file-name
+    OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+  link_libraries(${builtins})
+  add_compile_definitions(NOMINMAX _CRT_SECURE_NO_WARNINGS)
+endif()
 
 # A fused multiply-add rounds differently, and only some instruction sets have one.
-add_compile_options(-Wall -Wextra -Wno-psabi -ffp-contract=off -fno-math-errno -fno-trapping-math)
+add_compile_options(${pass}-Wall -Wextra -Wno-psabi ${pass}-ffp-contract=off ${pass}-fno-math-errno
+                    ${pass}-fno-trapping-math)
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitized")
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(-Og -g1 -D_GLIBCXX_ASSERTIONS ${sanitizers})
+  add_link_options(${sanitizers})
+endif()
 include_directories(cpp)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS cpp/*.cpp)
@@ -37,12 +54,22 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
   add_kernels(avx2 ${avx2_flags})
   add_kernels(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi
-              -mavx512vbmi2 -mprefer-vector-width=512)
+              -mavx512vbmi2 ${pass}-mprefer-vector-width=512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
   add_kernels(neon -DHORNBEAM_NEON)
 endif()
 
+option(HORNBEAM_DIGEST "Build the engine's test program instead of the Python extension" OFF)
+if(HORNBEAM_DIGEST)
+  add_executable(digest tests/native/digest.cpp)
+  target_link_libraries(digest PRIVATE engine)
+  return()
+endif()
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
-target_compile_options(_core PRIVATE -O1)  # glue only: smaller, and quicker to build
+# Glue only: this is smaller, and quicker to build.
+target_compile_options(_core PRIVATE $<IF:$<CONFIG:Sanitized>,-O0,${pass}-O1>)
 target_link_libraries(_core PRIVATE engine)
 install(TARGETS _core DESTINATION hornbeam)
