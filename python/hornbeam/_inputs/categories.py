@@ -1,0 +1,169 @@
+"""Learns a column's categories, and matches later values to them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import XGBoostError
+from .arrays import as_text
+from .columns import LARGEST_EXACT, Level
+from .messages import some_of, warn
+from .text import is_null_word, readings
+
+
+def sorted_categories(levels: Collection[Level], name: str) -> list[Level]:
+    """The categories of a categorical type, exactly as given. Numbers among text become text."""
+    if str not in set(map(type, levels)):
+        return sorted(int(level) if _is_exact_whole(level) else level for level in levels)
+    texts = sorted({level if type(level) is str else as_text(level) for level in levels})
+    clashes = spelling_clashes(texts)
+    if is_careless(clashes):
+        warn(
+            f"{name} has categories that differ only in spaces or letter case, such as "
+            f"{some_of(clashes[0])}. Its type is categorical, so they are kept apart."
+        )
+    return list(texts)
+
+
+def tidy_categories(texts: list[str], name: str) -> list[Level]:
+    """The categories of sorted text, in which stray spaces and capitals mean nothing."""
+    clashes = spelling_clashes(texts)
+    if not clashes:
+        return list(texts)
+    if not is_careless(clashes):
+        if len(texts) <= 100:  # among many ids, some clash by chance
+            warn(
+                f"{name} has values that differ only in letter case, such as "
+                f"{some_of(clashes[0])}. They may be codes, so they are kept apart."
+            )
+        return list(texts)
+    warn(
+        f"{name} has values that differ only in letter case, such as {some_of(clashes[0])}. "
+        "Each such group is read as one. To keep them apart, give the column a categorical type."
+    )
+    repeats = {text for group in clashes for text in group[:-1]}
+    return [text for text in texts if text not in repeats]
+
+
+def tidy(text: str) -> str:
+    """Without spaces at the ends, and with one space for each run of them."""
+    return " ".join(text.split())
+
+
+def spelling_clashes(texts: Sequence[str]) -> list[list[str]]:
+    """The groups of texts that differ only in spaces or letter case."""
+    keys = list(map(str.casefold, map(str.strip, texts)))
+    if len(set(keys)) == len(keys):
+        return []
+    groups = defaultdict(list)
+    for key, text in zip(keys, texts, strict=True):
+        groups[key].append(text)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def is_careless(clashes: list[list[str]]) -> bool:
+    """Whether these are words typed in several ways ("Yes", "yes"), and not codes ("Aa", "AA")."""
+    if any(len(set(map(str.strip, group))) < len(group) for group in clashes):
+        return True
+    texts = [text for group in clashes for text in group]
+    return all(map(_is_ordinary, texts)) and any(sum(map(str.isalpha, t)) >= 3 for t in texts)
+
+
+def _is_ordinary(text: str) -> bool:
+    return text in (text.lower(), text.upper(), text.title(), text.capitalize())
+
+
+def _is_exact_whole(level: Level) -> bool:
+    return isinstance(level, float) and level.is_integer() and abs(level) < LARGEST_EXACT
+
+
+def _number_in(text: str) -> int | float | None:
+    found = readings(text)
+    if "," in text and len(set(found.values())) > 1:
+        return None
+    return next(iter(found.values()), None)
+
+
+def _unique_keys(pairs: Iterable[tuple[Any, int]]) -> dict[Any, float]:
+    """NaN for a key that several codes share."""
+    codes: dict[Any, float] = {}
+    for key, code in pairs:
+        if key is not None:
+            codes[key] = math.nan if key in codes else code
+    return codes
+
+
+class CategoryIndex:
+    """Finds codes by value: an equal one, or else the only one that stands for the same thing."""
+
+    def __init__(self, categories: Sequence[Level], codes: Sequence[Any] | None) -> None:
+        self._codes = dict(zip(categories, codes or range(len(categories)), strict=True))
+        self._is_text = bool(categories) and isinstance(categories[0], str)
+
+    def codes(self, levels: list[Any], name: str, missing: float) -> NDArray[np.float32]:
+        """NaN for a level that is missing or that training never saw."""
+        found = list(map(self._codes.get, levels, repeat(None)))
+        if None in found:
+            for place, level in enumerate(levels):
+                if found[place] is None and level is not None and level != missing:
+                    found[place] = self._nearest(level, name)
+        return np.array(found, np.float32)
+
+    def _nearest(self, level: Level, name: str) -> float | None:
+        if isinstance(level, str) and self._is_text:
+            text = tidy(level)
+            if text in self._codes:
+                return self._codes[text]
+            return self._by_spelling.get(text.casefold())
+        if isinstance(level, str):
+            number = _number_in(level)
+            if number is None and not is_null_word(level):
+                raise XGBoostError(
+                    f"{name} had numbers for categories in training, such as "
+                    f"{some_of(list(self._codes), 3)}, but now has the text {level!r}."
+                )
+            return None if number is None else self._codes.get(number)
+        if self._is_text:
+            return self._of_number_among_text(level, name)
+        return None if isinstance(level, int) else self._by_float32.get(_float32(level))
+
+    def _of_number_among_text(self, number: int | float, name: str) -> float | None:
+        if not self._by_number:
+            raise XGBoostError(
+                f"{name} had text in training, such as {some_of(list(self._codes), 3)}, but now "
+                f"has the number {number!r}. Pass the values themselves, not their codes."
+            )
+        code = self._by_number.get(number)
+        if code != code:
+            raise XGBoostError(
+                f"{name} had text in training, and its number {number!r} matches several values."
+            )
+        return code
+
+    @cached_property
+    def _by_spelling(self) -> dict[Any, float]:
+        return _unique_keys((tidy(str(text)).casefold(), c) for text, c in self._codes.items())
+
+    @cached_property
+    def _by_number(self) -> dict[Any, float]:
+        return _unique_keys((_number_in(str(text)), code) for text, code in self._codes.items())
+
+    @cached_property
+    def _by_float32(self) -> dict[Any, float]:
+        fractions = (pair for pair in self._codes.items() if isinstance(pair[0], float))
+        return _unique_keys((_float32(float(value)), code) for value, code in fractions)
+
+    @cached_property
+    def has_large_integers(self) -> bool:
+        return any(isinstance(value, int) and abs(value) > LARGEST_EXACT for value in self._codes)
+
+
+def _float32(value: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(value))

@@ -1,0 +1,225 @@
+"""Reads the columns of pandas, polars and pyarrow tables.
+
+narwhals recognises a table and interprets its types. It costs some 50 microseconds a column, so
+each library's reader first takes the columns that it can hand over directly: plain numbers, which
+are not copied, and text and categories, which the library's own hash table encodes.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .arrays import array_column, categorical_column, objects_column
+from .columns import (
+    TICKS_PER_SECOND,
+    Array,
+    Column,
+    Levels,
+    Times,
+    engine_numbers,
+    with_gaps,
+)
+
+# Up to this many rows, Python's objects are quicker than any vectorised call.
+_FEW_ROWS = 16
+
+# The column labels, the number of rows, and the columns or one array of them all.
+Contents = tuple[list[Any], int, list[Column] | Array]
+
+
+def read_frame(frame: Any) -> Contents | None:
+    """None if `frame` is not a table."""
+    reader = _reader_for(type(frame))
+    if reader is not None:
+        return reader(frame)
+    if nw.dependencies.is_pandas_like_dataframe(frame) or isinstance(frame, nw.DataFrame):
+        return _read_pandas(nw.from_native(frame, eager_only=True).to_pandas())
+    if isinstance(nw.from_native(frame, pass_through=True), nw.LazyFrame):
+        raise TypeError(
+            f"X is a lazy {type(frame).__name__}. Compute it first, with collect() or compute()."
+        )
+    return None
+
+
+@lru_cache(maxsize=64)
+def _reader_for(cls: type) -> Callable[[Any], Contents] | None:
+    known = nw.dependencies
+    for library, names, reader in (
+        (known.get_pandas(), ("DataFrame",), _read_pandas),
+        (known.get_polars(), ("DataFrame",), _read_polars),
+        (known.get_pyarrow(), ("Table", "RecordBatch"), _read_arrow),
+    ):
+        if library and issubclass(cls, tuple(getattr(library, name) for name in names)):
+            return reader
+    return None
+
+
+def read_series(series: Any, name: str) -> Column | None:
+    """None if `series` is not one of the three libraries' columns."""
+    pandas, pyarrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
+    if pandas and isinstance(series, pandas.Series | pandas.Index):
+        return _pandas_column(series.array, name)
+    if pandas and isinstance(series, pandas.api.extensions.ExtensionArray):
+        return _pandas_column(series, name)
+    if nw.dependencies.is_polars_series(series):
+        return _polars_column(series, name)
+    if pyarrow and isinstance(series, pyarrow.Array | pyarrow.ChunkedArray):
+        return _arrow_column(series, name)
+    return None
+
+
+def split_frame(frame: Any, name: str) -> tuple[Any, Any]:
+    """A table without one of its columns, and that column or None."""
+    table = nw.from_native(frame, eager_only=True, pass_through=True)
+    if not isinstance(table, nw.DataFrame) or name not in table.columns:
+        return frame, None
+    return table.drop(name).to_native(), table.get_column(name).to_native()
+
+
+def _typed_column(native: Any, name: str) -> Column:
+    """Any library's column, by the type that narwhals gives it."""
+    series = nw.from_native(native, series_only=True)
+    dtype = series.dtype
+    if dtype.is_float():
+        return engine_numbers(series.fill_null(np.nan).to_numpy())
+    if dtype.is_integer() or dtype == nw.Boolean:
+        values = series.fill_null(0 if dtype.is_integer() else False).to_numpy()
+        return with_gaps(values, series.is_null().to_numpy())
+    if dtype == nw.Date:
+        return array_column(series.cast(nw.Datetime("ms")).to_numpy(), name)
+    if isinstance(dtype, nw.Duration):
+        return array_column(series.to_numpy(), name)
+    if isinstance(dtype, nw.Datetime):
+        if dtype.time_zone is None:
+            return array_column(series.to_numpy(), name)
+        in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
+        ticks = in_utc.astype(f"M8[{dtype.time_unit}]", copy=False).view(np.int64)
+        return Times(ticks, TICKS_PER_SECOND[dtype.time_unit], "zoned_datetime", dtype.time_zone)
+    return objects_column(series.to_list(), name)
+
+
+def _read_pandas(frame: Any) -> Contents:
+    labels = frame.columns.tolist()
+    # These two private names have no public equal that takes under 15 microseconds a column.
+    if frame._can_fast_transpose and frame.values.dtype.kind in "biuf":
+        return labels, len(frame), engine_numbers(frame.values)
+    columns = [
+        _pandas_column(array, f"Column {label!r}")
+        for label, array in zip(labels, frame._iter_column_arrays(), strict=True)
+    ]
+    return labels, len(frame), columns
+
+
+def _pandas_column(array: Any, name: str) -> Column:
+    if isinstance(array, np.ndarray):
+        return array_column(array, name)
+    pandas, dtype = nw.dependencies.get_pandas(), array.dtype
+    if isinstance(dtype, pandas.CategoricalDtype):
+        return _pandas_categorical(array.codes, dtype.categories, name)
+    if isinstance(dtype, pandas.StringDtype):
+        if len(array) <= _FEW_ROWS:
+            return objects_column([array[row] for row in range(len(array))], name)
+        codes, distinct = array.factorize()
+        return Levels(codes, distinct.to_numpy(object).tolist())
+    if isinstance(dtype, pandas.ArrowDtype):
+        return _arrow_column(nw.dependencies.get_pyarrow().array(array), name)
+    if isinstance(dtype, pandas.PeriodDtype):
+        return array_column(np.asarray(array.to_timestamp()), name)
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return Times(array.asi8, TICKS_PER_SECOND[dtype.unit], "zoned_datetime", str(dtype.tz))
+    if dtype.kind in "biuf" and not isinstance(
+        array, pandas.arrays.SparseArray | pandas.arrays.NumpyExtensionArray
+    ):
+        return with_gaps(array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna())
+    return array_column(np.asarray(array), name)
+
+
+def _pandas_categorical(codes: Array, categories: Any, name: str) -> Column:
+    if len(codes) <= _FEW_ROWS and categories.dtype.kind not in "mM":
+        held = categories.array
+        values = [None if code < 0 else held[code] for code in codes.tolist()]
+        return categorical_column(np.arange(len(codes)), objects_column(values, name), codes)
+    positions = None
+    if len(codes) < len(categories):
+        positions, inverse = np.unique(np.maximum(codes, 0), return_inverse=True)
+        codes, categories = np.where(codes < 0, -1, inverse), categories.take(positions)
+    if categories.inferred_type == "string":
+        return Levels(codes, categories.to_numpy(object).tolist(), True, positions)
+    return categorical_column(codes, _pandas_column(categories.array, name), positions)
+
+
+def _read_polars(frame: Any) -> Contents:
+    names, dtypes = frame.columns, frame.dtypes
+    if frame.height <= _FEW_ROWS and len(set(map(type, dtypes))) == 1 and dtypes[0].is_float():
+        return names, frame.height, engine_numbers(frame.to_numpy())
+    columns = [
+        _polars_column(series, f"Column {name!r}")
+        for name, series in zip(names, frame.get_columns(), strict=True)
+    ]
+    return names, frame.height, columns
+
+
+def _polars_column(series: Any, name: str) -> Column:
+    polars, dtype = nw.dependencies.get_polars(), series.dtype
+    if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
+        if type(dtype).__name__.endswith("128"):
+            return objects_column(series.to_list(), name)
+        return engine_numbers(series.to_numpy())
+    if isinstance(dtype, polars.Enum):
+        codes = _polars_codes(series)
+        if len(codes) <= _FEW_ROWS:
+            return Levels(np.arange(len(codes)), series.to_list(), True, codes)
+        return Levels(codes, dtype.categories.to_list(), True)
+    if isinstance(dtype, polars.String | polars.Categorical):
+        declared = isinstance(dtype, polars.Categorical)
+        if len(series) <= _FEW_ROWS:
+            return Levels(np.arange(len(series)), series.to_list(), declared)
+        distinct = series.drop_nulls().unique(maintain_order=True).cast(polars.String)
+        codes = _polars_codes(series.cast(polars.Enum(distinct)))
+        return Levels(codes, distinct.to_list(), declared)
+    if dtype.is_decimal():  # by way of text, the nearest float; a direct cast can be one step off
+        return engine_numbers(series.cast(polars.String).cast(polars.Float64).to_numpy())
+    if dtype.is_integer() and type(dtype).__name__.endswith("128"):
+        return objects_column(series.to_list(), name)
+    return _typed_column(series, name)
+
+
+def _polars_codes(series: Any) -> Array:
+    codes = series.to_physical()
+    if codes.null_count():
+        codes = codes.cast(nw.dependencies.get_polars().Int32).fill_null(-1)
+    return np.asarray(codes.to_numpy())
+
+
+def _read_arrow(table: Any) -> Contents:
+    names = table.schema.names
+    columns = [
+        _arrow_column(array, f"Column {name!r}")
+        for name, array in zip(names, table.columns, strict=True)
+    ]
+    return names, table.num_rows, columns
+
+
+def _arrow_column(array: Any, name: str) -> Column:
+    pyarrow = nw.dependencies.get_pyarrow()
+    types, dtype = pyarrow.types, array.type
+    if types.is_floating(dtype) or (types.is_integer(dtype) and not array.null_count):
+        return engine_numbers(array.to_numpy(zero_copy_only=False))
+    if types.is_decimal(dtype):
+        return _arrow_column(array.cast(pyarrow.string()).cast(pyarrow.float64()), name)
+    is_text = str(dtype) in ("string", "large_string", "string_view")
+    if is_text and len(array) <= _FEW_ROWS:
+        return Levels(np.arange(len(array)), array.to_pylist())
+    chunks = array if isinstance(array, pyarrow.ChunkedArray) else pyarrow.chunked_array([array])
+    if not (is_text or types.is_dictionary(dtype)):
+        return _typed_column(chunks, name)
+    if is_text:
+        chunks = chunks.cast(pyarrow.large_string()).dictionary_encode()
+    encoded = chunks.combine_chunks()
+    codes = encoded.indices.cast(pyarrow.int64()).fill_null(-1).to_numpy()
+    if is_text:
+        return Levels(codes, encoded.dictionary.to_numpy(zero_copy_only=False).tolist())
+    return categorical_column(codes, _arrow_column(encoded.dictionary, name))
