@@ -18,6 +18,17 @@ struct Targets {
   std::span<const double> labels;  // [label][row]
   Weights weights;
   const Collective* collective = &Collective::local();
+
+  // For ranking: query q has the rows at places query_offsets[q] to query_offsets[q + 1] of
+  // query_rows, which is empty when rows are in that order already. A query is on one worker, and
+  // its rows all have the same weight.
+  std::span<const int64_t> query_offsets;
+  std::span<const int64_t> query_rows;
+  size_t first_row = 0;  // this worker's offset among all the rows
+
+  std::span<const double> column(size_t label) const {
+    return labels.subspan(label * n_rows, n_rows);
+  }
 };
 
 // A loss, bound to its targets.

@@ -1,0 +1,42 @@
+#include "objective/link.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/buffer.h"
+#include "objective/link_kernels.h"
+#include "simd/dispatch.h"
+
+namespace hornbeam {
+
+void apply_link_by_output(Link link, double* values, size_t stride, size_t n_rows,
+                          size_t n_outputs) {
+  kernels<LinkKernels>().by_output(link, values, stride, n_rows, n_outputs);
+}
+
+void apply_link(Link link, double* values, size_t n_rows, size_t n_outputs) {
+  if (link < Link::softmax || n_outputs == 1) {
+    return apply_link_by_output(link, values, 0, n_rows * n_outputs, 1);
+  }
+  // Rows are transposed a few at a time, so that each lane of a vector holds one row.
+  constexpr size_t kWidestVector = 8;
+  const size_t stride = std::min<size_t>(round_up(n_rows, kWidestVector), 32);
+  const size_t width = linked_width(link, n_outputs);
+  std::vector<double> block(stride * n_outputs);
+  for (size_t first = 0; first < n_rows; first += stride) {
+    const size_t count = std::min(stride, n_rows - first);
+    for (size_t output = 0; output < n_outputs; ++output) {
+      for (size_t row = 0; row < count; ++row) {
+        block[output * stride + row] = values[(first + row) * n_outputs + output];
+      }
+    }
+    apply_link_by_output(link, block.data(), stride, round_up(count, kWidestVector), n_outputs);
+    for (size_t output = 0; output < width; ++output) {
+      for (size_t row = 0; row < count; ++row) {
+        values[(first + row) * width + output] = block[output * stride + row];
+      }
+    }
+  }
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,190 @@
+"""An objective together with its parameters."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hornbeam._core import objective as engine
+from hornbeam._core.objective import Elementary, Link, elementary
+from hornbeam._errors import XGBoostError
+
+from .table import OBJECTIVES, OLD_NAMES, OPTIONS, Row
+from .targets import Floats, Targets, class_numbers
+
+# A fitted parameter. True makes several expectiles independent outputs, sorted when predicting.
+SORTED_EXPECTILES = "sorted_expectiles"
+
+_PARAMETERS = {name for row in OBJECTIVES.values() for name in row.parameters} | {SORTED_EXPECTILES}
+_CHAIN_GAP = 1e-6
+_POISSON_STEP = 0.7
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> XGBoostError:
+    """The error for a misspelt objective or metric."""
+    names = list(known)
+    nearest = difflib.get_close_matches(name, names, n=1)
+    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"The choices are {', '.join(names)}."
+    return XGBoostError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def make_loss(name: str, params: Mapping[str, Any] | None = None) -> Loss:
+    """The objective `name`. Of `params`, it keeps those that some objective reads, unless None."""
+    name = OLD_NAMES.get(name, name)
+    if name not in OBJECTIVES:
+        raise unknown_name("objective", name, OBJECTIVES)
+    given = (params or {}).items()
+    kept = {key: value for key, value in given if key in _PARAMETERS and value is not None}
+    if name != "count:poisson":
+        kept.pop("max_delta_step", None)
+    return Loss(name, kept)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """`name` and `params` are a Model's `objective` and `objective_params`."""
+
+    name: str
+    params: Mapping[str, Any]
+
+    @property
+    def row(self) -> Row:
+        """The objective's row of the table."""
+        return OBJECTIVES[self.name]
+
+    @property
+    def link(self) -> Link:
+        """What turns margins into predictions."""
+        return Link.sorted if self.params.get(SORTED_EXPECTILES) else self.row.link
+
+    @property
+    def is_ranking(self) -> bool:
+        """Whether it learns an order within queries."""
+        return self.name.startswith("rank:")
+
+    @property
+    def max_delta_step(self) -> float | None:
+        """The objective's own bound on leaf values, if it has one."""
+        if self.name != "count:poisson":
+            return None
+        return float(self.params.get("max_delta_step", _POISSON_STEP))
+
+    @property
+    def default_metric(self) -> str:
+        """The name of the metric that evaluation sets get unless another is asked for."""
+        options = self.options(1)
+        if self.name == "reg:tweedie":
+            return f"{self.row.metric}@{options.variance_power:g}"
+        if self.is_ranking and not options.sample_pairs:
+            return f"{self.row.metric}@{options.pairs_per_row}"
+        return self.row.metric
+
+    def levels(self, kind: str) -> list[float]:
+        """The ascending levels of `kind`, which is "quantile" or "expectile"."""
+        name = f"{kind}_alpha"
+        levels = np.asarray(self.params.get(name, []), dtype=np.float64).reshape(-1)
+        if not levels.size:
+            raise XGBoostError(f"The {kind} loss needs {name}, such as 0.5 or [0.1, 0.5, 0.9].")
+        if not (levels[0] >= 0 and levels[-1] <= 1 and np.all(levels[1:] >= levels[:-1])):
+            raise XGBoostError(
+                f"{name} must be in ascending order and from 0 to 1, but it is {levels.tolist()}."
+            )
+        return [float(level) for level in levels]
+
+    def n_outputs(self, targets: Targets) -> int:
+        """The number of margins a row has."""
+        n_classes = int(self.params.get("num_class", 0))
+        if self.row.kernel == "softmax" and n_classes < 1:
+            raise XGBoostError(f"{self.name} needs num_class, the number of classes.")
+        if self.row.kernel == "softmax" or n_classes > 1:
+            return n_classes
+        if self.row.kernel in ("quantile", "expectile"):
+            return len(self.levels(self.row.kernel))
+        return targets.n_labels
+
+    def adapted_to(self, targets: Targets, n_threads: int) -> Loss:
+        """The loss for a new model of these targets. A model that goes on training keeps its own."""
+        if self.link != Link.chained or self.n_outputs(targets) == 1:
+            return self
+        # XGBoost's chain of softplus gaps works only for targets whose spread is near 1.
+        spread = targets.with_labels(self.name, None, several=False).spread(n_threads)
+        if 1 / 4 <= spread <= 4:
+            return self
+        return Loss(self.name, {**self.params, SORTED_EXPECTILES: True})
+
+    def bind(self, targets: Targets, n_threads: int, seed: int = 0) -> engine.Objective:
+        """The engine's objective, once the labels are checked."""
+        options = self.options(self.n_outputs(targets))
+        options.seed = seed
+        kernel, domain = self.row.kernel, self.row.labels
+        if kernel == "softmax":
+            domain = class_numbers(options.n_outputs)
+        elif self.params.get("num_class", 0) > 1:
+            raise XGBoostError(
+                f"num_class is {self.params['num_class']}, but {self.name} has no classes to "
+                "count. Leave num_class out, or use multi:softprob."
+            )
+        if "scale_pos_weight" not in self.row.parameters:
+            options.scale_pos_weight = 1
+        if kernel in ("quantile", "expectile"):
+            options.levels = self.levels(kernel)
+        if self.link == Link.chained and options.n_outputs > 1:
+            kernel = "chained_expectiles"
+        if kernel == "aft":
+            kernel, native = f"aft {self.distribution}", targets.with_intervals(self.name)
+        else:
+            native = targets.with_labels(self.name, domain, several=self.row.several_labels)
+        return engine.Objective(kernel, native, options, n_threads)
+
+    @property
+    def distribution(self) -> str:
+        """The noise of the accelerated failure time model."""
+        return str(self.params.get("aft_loss_distribution", "normal"))
+
+    def options(self, n_outputs: int) -> engine.LossOptions:
+        """The parameters as the engine takes them."""
+        options = engine.LossOptions()
+        options.link = self.link
+        options.n_outputs = n_outputs
+        for name, option in OPTIONS.items():
+            if name in self.params:
+                setattr(options, option, self.params[name])
+        options.max_delta_step = self.max_delta_step or 0
+        options.sample_pairs = self.params.get("lambdarank_pair_method") == "mean"
+        default_pairs = 1 if options.sample_pairs else 32
+        options.pairs_per_row = self.params.get("lambdarank_num_pair_per_sample", default_pairs)
+        return options
+
+    def to_margin(self, base_score: ArrayLike, n_outputs: int) -> Floats:
+        """The margin of each output, from one `base_score` or from one for each."""
+        scores = np.array(base_score, dtype=np.float64).reshape(-1)
+        if scores.size not in (1, n_outputs):
+            raise XGBoostError(f"base_score has {scores.size} values for {n_outputs} outputs.")
+        margins = scores = np.resize(scores, n_outputs)
+        need = "finite"
+        if self.link == Link.logistic:
+            need = "between 0 and 1"
+            margins = elementary(Elementary.log, scores) - elementary(Elementary.log, 1 - scores)
+        elif self.link == Link.exp:
+            need, margins = "above 0", elementary(Elementary.log, scores)
+        elif self.link == Link.chained:
+            gaps = np.maximum(np.diff(scores) - _CHAIN_GAP, _CHAIN_GAP)
+            unsoftened = gaps + elementary(Elementary.log, -elementary(Elementary.expm1, -gaps))
+            margins = np.concatenate([scores[:1], unsoftened])
+        if not np.isfinite(margins).all():
+            raise XGBoostError(
+                f"base_score must be {need} for {self.name}, but it is {base_score}."
+            )
+        return margins
+
+    def to_base_score(self, margins: ArrayLike) -> Floats:
+        """The reverse of `to_margin`."""
+        margins = np.array(margins, dtype=np.float64).reshape(1, -1)
+        if self.link in (Link.logistic, Link.exp, Link.chained):
+            margins = engine.apply_link(self.link, margins)
+        return margins.reshape(-1)
