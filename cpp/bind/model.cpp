@@ -1,6 +1,12 @@
+#include <array>
+#include <charconv>
 #include <string>
+#include <type_traits>
 
+#include "base/error.h"
 #include "bind/bind.h"
+#include "bind/ubjson.h"
+#include "model/dump.h"
 #include "model/validation.h"
 
 namespace hornbeam {
@@ -23,6 +29,61 @@ void for_each_array(AnyForest& forest, const Visit& visit) {
   visit("value", forest.value);
   visit("set_offsets", forest.set_offsets);
   visit("set_codes", forest.set_codes);
+}
+
+py::list dump_trees(py::handle forest, const std::string& format, bool with_stats,
+                    const py::dict& columns, const py::tuple& styles) {
+  const BoundForest view(forest);
+  validate(view);
+  DumpOptions options;
+  if (format != "text") options.format = format == "json" ? DumpFormat::json : DumpFormat::dot;
+  options.with_stats = with_stats;
+  for (const auto [index, column] : columns) {
+    const auto fields = column.cast<py::tuple>();
+    options.columns[index.cast<int32_t>()] = {py::str(fields[0]), py::str(fields[1]),
+                                              fields[2].cast<std::vector<std::string>>()};
+  }
+  size_t next = 0;
+  for (std::string* style : {&options.graph_style, &options.split_style, &options.leaf_style,
+                             &options.yes_style, &options.no_style}) {
+    *style = py::str(styles[next++]);
+  }
+  py::list dumps;
+  for (size_t tree = 0; tree < view.n_trees(); ++tree) {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    dumps.append(dump_tree(view, tree, options));
+  }
+  return dumps;
+}
+
+// Floats always get an exponent, since XGBoost refuses an integer among them.
+template <class T>
+py::list json_arrays(const Array<T>& values, const Array<int64_t>& offsets) {
+  const auto numbers = view_of(values);
+  const auto bounds = view_of(offsets);
+  py::list arrays;
+  std::string text;
+  std::array<char, 32> digits{};
+  char* const limit = digits.data() + digits.size();
+  for (size_t run = 1; run < bounds.size(); ++run) {
+    const auto begin = static_cast<size_t>(bounds[run - 1]);
+    const auto end = static_cast<size_t>(bounds[run]);
+    require(end <= numbers.size(), "An offset lies outside its array.");
+    text = "[";
+    for (size_t i = begin; i < end; ++i) {
+      std::to_chars_result written{};
+      if constexpr (std::is_floating_point_v<T>) {
+        written = std::to_chars(digits.data(), limit, numbers[i], std::chars_format::scientific);
+      } else {
+        written = std::to_chars(digits.data(), limit, numbers[i]);
+      }
+      *written.ptr = ',';
+      text.append(digits.data(), static_cast<size_t>(written.ptr + 1 - digits.data()));
+    }
+    if (begin < end) text.pop_back();
+    arrays.append(py::bytes(text += ']'));
+  }
+  return arrays;
 }
 
 }  // namespace
@@ -54,6 +115,10 @@ py::object to_python(Forest forest) {
 
 void bind_model(py::module_& module) {
   module.def("validate", [](py::handle forest) { validate(BoundForest(forest)); });
+  module.def("dump_trees", dump_trees);
+  module.def("decode_ubjson", decode_ubjson);
+  module.def("json_float_arrays", json_arrays<float>);
+  module.def("json_integer_arrays", json_arrays<int64_t>);
 }
 
 }  // namespace hornbeam

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from ._config import get_config as get_config
     from ._config import set_config as set_config
     from ._errors import XGBoostError as XGBoostError
+    from .loading import load as load
 
 # A public name goes in this table, and in the imports above for type checkers.
 _EXPORTS = {
     "_config": ["build_info", "config_context", "get_config", "set_config"],
     "_errors": ["XGBoostError"],
+    "loading": ["load"],
 }
 _SUBMODULES = ["callback", "core", "plotting", "sklearn", "training"]
 _UNSUPPORTED = ["RabitTracker", "collective", "federated", "spark", "tracker"]

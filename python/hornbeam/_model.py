@@ -54,3 +54,16 @@ class Model:
     def replace(self, **changes: Any) -> Model:
         """A model that differs in the given fields and shares the rest."""
         return dataclasses.replace(self, **changes)
+
+    def __deepcopy__(self, memo: object) -> Model:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the native file, so it outlives changes to this class."""
+        from hornbeam import formats
+
+        # Pickle can keep labels of any class, which a file cannot.
+        if self.classes is not None and self.classes.dtype == object:
+            data = formats.to_bytes(self.replace(classes=None))
+            return formats.load, (data,), {"classes": self.classes}
+        return formats.load, (formats.to_bytes(self),)
