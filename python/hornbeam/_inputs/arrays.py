@@ -3,6 +3,7 @@
 import datetime as dt
 import enum
 import numbers
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -97,8 +98,7 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
-@lru_cache(maxsize=256)
-def _sort_of(cls: type) -> str:
+def _classify(cls: type) -> str:
     if cls.__name__ in _NULL_TYPES:
         return "null"
     sorts: tuple[tuple[str, Any], ...] = (
@@ -118,6 +118,9 @@ def _sort_of(cls: type) -> str:
     # UUIDs, intervals and the like say what they are; the default text has an address in it.
     describes_itself = issubclass(cls, tuple) or cls.__str__ is not object.__str__
     return "named" if describes_itself and cls.__hash__ is not None else "other"
+
+
+_sort_of: Callable[[type], str] = lru_cache(maxsize=256)(_classify)
 
 
 def _numbers(values: list[Any], sorts: set[str], name: str) -> Array | Integers:
@@ -174,7 +177,7 @@ def _nanoseconds(value: Any, name: str) -> int:
     return int(value // _MICROSECOND) * 1000
 
 
-def categorical_column(codes: Array, levels: Column, positions: Array | None = None) -> Column:
+def categorical_column(codes: Array, levels: Column, positions: Array | range) -> Column:
     """A column of a categorical type, from its codes and its levels read as a column."""
     if isinstance(levels, Times):
         return expand(levels, codes)

@@ -1,10 +1,11 @@
 """Learns a column's categories, and matches later values to them."""
 
 import math
+import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,38 +18,50 @@ from .messages import some_of, warn
 from .text import is_null_word, readings
 
 
-def sorted_categories(levels: Collection[Level], name: str) -> list[Level]:
+def sorted_distinct(levels: list[Any]) -> list[Any]:
+    """Sorts before it looks for repeats: levels often come in order, which a set would lose."""
+    ordered = sorted(levels)
+    return [*compress(ordered, map(operator.ne, ordered, ordered[1:])), *ordered[-1:]]
+
+
+def sorted_categories(levels: list[Level], name: str) -> list[Level]:
     """The categories of a categorical type, exactly as given. Numbers among text become text."""
-    if str not in set(map(type, levels)):
-        return sorted(int(level) if _is_exact_whole(level) else level for level in levels)
-    texts = sorted({level if type(level) is str else as_text(level) for level in levels})
+    types = set(map(type, levels))
+    if str not in types and not (math.inf in levels or -math.inf in levels):  # JSON has no inf
+        return sorted_distinct([int(v) if _is_exact_whole(v) else v for v in levels])
+    texts = sorted_distinct(levels if types == {str} else list(map(as_text, levels)))
     clashes = spelling_clashes(texts)
     if is_careless(clashes):
         warn(
             f"{name} has categories that differ only in spaces or letter case, such as "
             f"{some_of(clashes[0])}. Its type is categorical, so they are kept apart."
         )
-    return list(texts)
+    return _in_dictionary_order(texts)
 
 
 def tidy_categories(texts: list[str], name: str) -> list[Level]:
     """The categories of sorted text, in which stray spaces and capitals mean nothing."""
     clashes = spelling_clashes(texts)
     if not clashes:
-        return list(texts)
+        return _in_dictionary_order(texts)
     if not is_careless(clashes):
         if len(texts) <= 100:  # among many ids, some clash by chance
             warn(
                 f"{name} has values that differ only in letter case, such as "
                 f"{some_of(clashes[0])}. They may be codes, so they are kept apart."
             )
-        return list(texts)
+        return _in_dictionary_order(texts)
     warn(
         f"{name} has values that differ only in letter case, such as {some_of(clashes[0])}. "
         "Each such group is read as one. To keep them apart, give the column a categorical type."
     )
     repeats = {text for group in clashes for text in group[:-1]}
-    return [text for text in texts if text not in repeats]
+    return _in_dictionary_order([text for text in texts if text not in repeats])
+
+
+def _in_dictionary_order(texts: list[str]) -> list[Level]:
+    """An order that doesn't depend on which spelling of a word was kept."""
+    return [*sorted(texts, key=str.casefold)]
 
 
 def tidy(text: str) -> str:
@@ -56,8 +69,17 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def tidy_all(texts: list[str]) -> list[str]:
+    joined = " ".join(texts)
+    untidy = not joined.isprintable() or "  " in joined or joined != joined.strip()
+    return list(map(tidy, texts)) if untidy else texts
+
+
 def spelling_clashes(texts: Sequence[str]) -> list[list[str]]:
     """The groups of texts that differ only in spaces or letter case."""
+    joined = "".join(texts)
+    if joined.isprintable() and " " not in joined and joined in (joined.casefold(), joined.upper()):
+        return []
     keys = list(map(str.casefold, map(str.strip, texts)))
     if len(set(keys)) == len(keys):
         return []
@@ -108,7 +130,7 @@ class CategoryIndex:
 
     def codes(self, levels: list[Any], name: str, missing: float) -> NDArray[np.float32]:
         """NaN for a level that is missing or that training never saw."""
-        found = list(map(self._codes.get, levels, repeat(None)))
+        found = list(map(self._codes.get, levels))
         if None in found:
             for place, level in enumerate(levels):
                 if found[place] is None and level is not None and level != missing:

@@ -41,13 +41,13 @@ class Levels:
     """Positions in `levels`, or -1 for missing. A level may be unused, repeated or None.
 
     A column is `declared` if its type is categorical, and is otherwise text. `positions` has each
-    level's code in its own library, if that is not its place here.
+    level's code in that type, if the type fixes one.
     """
 
     values: Array
     levels: list[Any]
     declared: bool = False
-    positions: Array | None = None
+    positions: Array | range | None = None
 
     def recode(self, per_level: Any, absent: Any, dtype: Any) -> Array:
         """Each row's entry of `per_level`, or `absent` for a missing row."""
@@ -82,7 +82,7 @@ def expand(distinct: Array | Integers | Times, codes: Array) -> Array | Integers
         values = np.append(distinct.values, np.zeros(1, distinct.values.dtype))
         return Integers(values.take(codes), np.append(distinct.absent, True).take(codes))
     if distinct.dtype.kind == "f":
-        return np.append(distinct, np.nan).take(codes)
+        return np.asarray(np.append(distinct, np.nan).take(codes))
     return expand(Integers(distinct, np.zeros(len(distinct), bool)), codes)
 
 

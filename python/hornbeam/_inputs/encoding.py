@@ -98,10 +98,9 @@ def _encode_categories(column: Column, encoding: Encoding, missing: float, name:
 def _plain_codes(column: Array | Integers | Levels, missing: float, name: str) -> Array:
     """For a model that knows no categories by name, and so reads a frame's own codes."""
     if isinstance(column, Levels):
-        if column.declared:
-            own = range(len(column.levels)) if column.positions is None else column.positions
+        if column.positions is not None:
             known = [level is not None for level in column.levels]
-            return column.recode(np.where(known, own, np.nan), np.nan, "f4")
+            return column.recode(np.where(known, column.positions, np.nan), np.nan, "f4")
         if not all(map(is_null_word, column.levels)):
             raise XGBoostError(
                 f"{name} is text, but the model's file has no names for its categories. "

@@ -5,15 +5,15 @@ each library's reader first takes the columns that it can hand over directly: pl
 are not copied, and text and categories, which the library's own hash table encodes.
 """
 
-from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import narwhals as nw
 import numpy as np
+from narwhals.dependencies import get_pandas, get_polars, get_pyarrow
 
 from .arrays import array_column, categorical_column, objects_column
 from .columns import (
+    ENGINE_DTYPES,
     TICKS_PER_SECOND,
     Array,
     Column,
@@ -26,45 +26,41 @@ from .columns import (
 # Up to this many rows, Python's objects are quicker than any vectorised call.
 _FEW_ROWS = 16
 
+# As NumPy arrays these are exact, with NaN for null.
+_POLARS_PLAIN = {"Float32", "Float64", "Int8", "Int16", "Int32", "UInt8", "UInt16", "UInt32"}
+
 # The column labels, the number of rows, and the columns or one array of them all.
 Contents = tuple[list[Any], int, list[Column] | Array]
 
 
 def read_frame(frame: Any) -> Contents | None:
     """None if `frame` is not a table."""
-    reader = _reader_for(type(frame))
-    if reader is not None:
-        return reader(frame)
-    if nw.dependencies.is_pandas_like_dataframe(frame) or isinstance(frame, nw.DataFrame):
-        return _read_pandas(nw.from_native(frame, eager_only=True).to_pandas())
-    if isinstance(nw.from_native(frame, pass_through=True), nw.LazyFrame):
+    pandas, polars, pyarrow = get_pandas(), get_polars(), get_pyarrow()
+    if pandas and isinstance(frame, pandas.DataFrame):
+        return _read_pandas(frame)
+    if polars and isinstance(frame, polars.DataFrame):
+        return _read_polars(frame)
+    if pyarrow and isinstance(frame, pyarrow.Table | pyarrow.RecordBatch):
+        return _read_arrow(frame)
+    other = nw.from_native(frame, pass_through=True)
+    if isinstance(other, nw.LazyFrame):
         raise TypeError(
             f"X is a lazy {type(frame).__name__}. Compute it first, with collect() or compute()."
         )
-    return None
-
-
-@lru_cache(maxsize=64)
-def _reader_for(cls: type) -> Callable[[Any], Contents] | None:
-    known = nw.dependencies
-    for library, names, reader in (
-        (known.get_pandas(), ("DataFrame",), _read_pandas),
-        (known.get_polars(), ("DataFrame",), _read_polars),
-        (known.get_pyarrow(), ("Table", "RecordBatch"), _read_arrow),
-    ):
-        if library and issubclass(cls, tuple(getattr(library, name) for name in names)):
-            return reader
+    if isinstance(other, nw.DataFrame):
+        pandas_like = other.implementation.is_pandas_like()
+        return read_frame(other.to_pandas() if pandas_like else other.to_native())
     return None
 
 
 def read_series(series: Any, name: str) -> Column | None:
     """None if `series` is not one of the three libraries' columns."""
-    pandas, pyarrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
+    pandas, polars, pyarrow = get_pandas(), get_polars(), get_pyarrow()
     if pandas and isinstance(series, pandas.Series | pandas.Index):
         return _pandas_column(series.array, name)
     if pandas and isinstance(series, pandas.api.extensions.ExtensionArray):
         return _pandas_column(series, name)
-    if nw.dependencies.is_polars_series(series):
+    if polars and isinstance(series, polars.Series):
         return _polars_column(series, name)
     if pyarrow and isinstance(series, pyarrow.Array | pyarrow.ChunkedArray):
         return _arrow_column(series, name)
@@ -84,20 +80,16 @@ def _typed_column(native: Any, name: str) -> Column:
     series = nw.from_native(native, series_only=True)
     dtype = series.dtype
     if dtype.is_float():
-        return engine_numbers(series.fill_null(np.nan).to_numpy())
-    if dtype.is_integer() or dtype == nw.Boolean:
+        return engine_numbers(series.to_numpy())
+    if (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)) or dtype == nw.Boolean:
         values = series.fill_null(0 if dtype.is_integer() else False).to_numpy()
         return with_gaps(values, series.is_null().to_numpy())
-    if dtype == nw.Date:
-        return array_column(series.cast(nw.Datetime("ms")).to_numpy(), name)
-    if isinstance(dtype, nw.Duration):
-        return array_column(series.to_numpy(), name)
-    if isinstance(dtype, nw.Datetime):
-        if dtype.time_zone is None:
-            return array_column(series.to_numpy(), name)
+    if isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
         in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
         ticks = in_utc.astype(f"M8[{dtype.time_unit}]", copy=False).view(np.int64)
         return Times(ticks, TICKS_PER_SECOND[dtype.time_unit], "zoned_datetime", dtype.time_zone)
+    if isinstance(dtype, nw.Date | nw.Datetime | nw.Duration):
+        return array_column(series.to_numpy(), name)
     return objects_column(series.to_list(), name)
 
 
@@ -107,7 +99,9 @@ def _read_pandas(frame: Any) -> Contents:
     if frame._can_fast_transpose and frame.values.dtype.kind in "biuf":
         return labels, len(frame), engine_numbers(frame.values)
     columns = [
-        _pandas_column(array, f"Column {label!r}")
+        array
+        if type(array) is np.ndarray and array.dtype in ENGINE_DTYPES and array.flags.aligned
+        else _pandas_column(array, f"Column {label!r}")
         for label, array in zip(labels, frame._iter_column_arrays(), strict=True)
     ]
     return labels, len(frame), columns
@@ -116,7 +110,7 @@ def _read_pandas(frame: Any) -> Contents:
 def _pandas_column(array: Any, name: str) -> Column:
     if isinstance(array, np.ndarray):
         return array_column(array, name)
-    pandas, dtype = nw.dependencies.get_pandas(), array.dtype
+    pandas, dtype = get_pandas(), array.dtype
     if isinstance(dtype, pandas.CategoricalDtype):
         return _pandas_categorical(array.codes, dtype.categories, name)
     if isinstance(dtype, pandas.StringDtype):
@@ -125,7 +119,7 @@ def _pandas_column(array: Any, name: str) -> Column:
         codes, distinct = array.factorize()
         return Levels(codes, distinct.to_numpy(object).tolist())
     if isinstance(dtype, pandas.ArrowDtype):
-        return _arrow_column(nw.dependencies.get_pyarrow().array(array), name)
+        return _arrow_column(get_pyarrow().array(array), name)
     if isinstance(dtype, pandas.PeriodDtype):
         return array_column(np.asarray(array.to_timestamp()), name)
     if isinstance(dtype, pandas.DatetimeTZDtype):
@@ -142,7 +136,7 @@ def _pandas_categorical(codes: Array, categories: Any, name: str) -> Column:
         held = categories.array
         values = [None if code < 0 else held[code] for code in codes.tolist()]
         return categorical_column(np.arange(len(codes)), objects_column(values, name), codes)
-    positions = None
+    positions: Array | range = range(len(categories))
     if len(codes) < len(categories):
         positions, inverse = np.unique(np.maximum(codes, 0), return_inverse=True)
         codes, categories = np.where(codes < 0, -1, inverse), categories.take(positions)
@@ -152,27 +146,26 @@ def _pandas_categorical(codes: Array, categories: Any, name: str) -> Column:
 
 
 def _read_polars(frame: Any) -> Contents:
-    names, dtypes = frame.columns, frame.dtypes
-    if frame.height <= _FEW_ROWS and len(set(map(type, dtypes))) == 1 and dtypes[0].is_float():
-        return names, frame.height, engine_numbers(frame.to_numpy())
+    names, n_rows = frame.columns, frame.height
+    types = [type(dtype).__name__ for dtype in frame.dtypes]
+    if n_rows <= _FEW_ROWS and set(types) in ({"Float32"}, {"Float64"}):
+        return names, n_rows, frame.to_numpy()
     columns = [
-        _polars_column(series, f"Column {name!r}")
-        for name, series in zip(names, frame.get_columns(), strict=True)
+        series.to_numpy()
+        if type_name in _POLARS_PLAIN or (type_name.endswith("Int64") and not series.has_nulls())
+        else _polars_column(series, f"Column {name!r}")
+        for name, type_name, series in zip(names, types, frame.get_columns(), strict=True)
     ]
-    return names, frame.height, columns
+    return names, n_rows, columns
 
 
 def _polars_column(series: Any, name: str) -> Column:
-    polars, dtype = nw.dependencies.get_polars(), series.dtype
-    if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
-        if type(dtype).__name__.endswith("128"):
-            return objects_column(series.to_list(), name)
-        return engine_numbers(series.to_numpy())
+    polars, dtype = get_polars(), series.dtype
     if isinstance(dtype, polars.Enum):
         codes = _polars_codes(series)
         if len(codes) <= _FEW_ROWS:
             return Levels(np.arange(len(codes)), series.to_list(), True, codes)
-        return Levels(codes, dtype.categories.to_list(), True)
+        return Levels(codes, dtype.categories.to_list(), True, range(len(dtype.categories)))
     if isinstance(dtype, polars.String | polars.Categorical):
         declared = isinstance(dtype, polars.Categorical)
         if len(series) <= _FEW_ROWS:
@@ -182,15 +175,17 @@ def _polars_column(series: Any, name: str) -> Column:
         return Levels(codes, distinct.to_list(), declared)
     if dtype.is_decimal():  # by way of text, the nearest float; a direct cast can be one step off
         return engine_numbers(series.cast(polars.String).cast(polars.Float64).to_numpy())
-    if dtype.is_integer() and type(dtype).__name__.endswith("128"):
-        return objects_column(series.to_list(), name)
+    if isinstance(dtype, polars.Boolean) and not series.has_nulls():
+        return np.asarray(series.to_numpy())
+    if isinstance(dtype, polars.Date | polars.Datetime) and not getattr(dtype, "time_zone", None):
+        return array_column(series.to_numpy(), name)
     return _typed_column(series, name)
 
 
 def _polars_codes(series: Any) -> Array:
     codes = series.to_physical()
     if codes.null_count():
-        codes = codes.cast(nw.dependencies.get_polars().Int32).fill_null(-1)
+        codes = codes.cast(get_polars().Int32).fill_null(-1)
     return np.asarray(codes.to_numpy())
 
 
@@ -204,9 +199,10 @@ def _read_arrow(table: Any) -> Contents:
 
 
 def _arrow_column(array: Any, name: str) -> Column:
-    pyarrow = nw.dependencies.get_pyarrow()
+    pyarrow = get_pyarrow()
     types, dtype = pyarrow.types, array.type
-    if types.is_floating(dtype) or (types.is_integer(dtype) and not array.null_count):
+    exact = types.is_floating(dtype) or types.is_integer(dtype) or types.is_boolean(dtype)
+    if exact and not array.null_count:
         return engine_numbers(array.to_numpy(zero_copy_only=False))
     if types.is_decimal(dtype):
         return _arrow_column(array.cast(pyarrow.string()).cast(pyarrow.float64()), name)
@@ -222,4 +218,5 @@ def _arrow_column(array: Any, name: str) -> Column:
     codes = encoded.indices.cast(pyarrow.int64()).fill_null(-1).to_numpy()
     if is_text:
         return Levels(codes, encoded.dictionary.to_numpy(zero_copy_only=False).tolist())
-    return categorical_column(codes, _arrow_column(encoded.dictionary, name))
+    levels = encoded.dictionary
+    return categorical_column(codes, _arrow_column(levels, name), range(len(levels)))

@@ -110,7 +110,8 @@ def _distinct_objects(array: Array, name: str) -> tuple[Array, NDArray[np.int64]
         codes, labels = factorize(array.tolist())
     except TypeError as error:
         raise XGBoostError(f"Unknown label type in {name}: {error}.") from None
-    _refuse_missing(np.array(list(map(is_null, labels)), bool)[codes], array, name)
+    bad = [is_null(v) or (isinstance(v, float) and np.isinf(v)) for v in labels]
+    _refuse_missing(np.array(bad, bool)[codes], array, name)
     try:
         order = sorted(range(len(labels)), key=labels.__getitem__)
     except TypeError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from .._errors import XGBoostError
 from .._limits import MAX_CATEGORIES, check_limit
 from .arrays import levels_of_numbers
-from .categories import sorted_categories, tidy, tidy_categories
+from .categories import sorted_categories, sorted_distinct, tidy_all, tidy_categories
 from .columns import LARGEST_EXACT, Column, Levels, Times, is_empty, present, take, without_marker
 from .names import match_columns
 from .schema import NUMBER, Encoding, Schema
@@ -29,7 +30,7 @@ class Findings:
     """
 
     kind: str
-    levels: set[Any] = field(default_factory=set)
+    levels: list[Any] = field(default_factory=list)
     bounds: tuple[int, int] | None = None
 
 
@@ -97,12 +98,12 @@ def _survey_column(
 
 
 def _survey_levels(column: Levels, kind: str, missing: float) -> Findings:
-    levels = {column.levels[place] for place in np.flatnonzero(column.used()).tolist()}
-    levels -= {None, missing}
+    used = compress(column.levels, column.used().tolist())
+    levels = [level for level in used if level is not None and level != missing]
     if kind == "numeric_text":
-        levels = set(map(str, levels))
+        levels = list(map(str, levels))
     elif kind == "text":
-        levels = set(map(tidy, levels)) - {""}
+        levels = list(filter(None, tidy_all(levels)))
     return Findings(kind if levels else "empty", levels)
 
 
@@ -146,12 +147,12 @@ def _encoding(parts: list[Findings], name: str) -> Encoding:
     kinds = {part.kind for part in parts}
     if not kinds:
         return Encoding("empty")
-    levels = parts[0].levels.union(*(part.levels for part in parts[1:]))
+    levels = list(chain.from_iterable(part.levels for part in parts))
     if kinds <= {"category", "code", "text"} and kinds != {"text"}:
         return _categorical(sorted_categories(levels, name), kinds == {"code"}, name)
     mark = None
     if levels and not kinds & {"category", "code"}:
-        texts = sorted(levels)
+        texts = sorted_distinct(levels)
         parts = [part for part in parts if not part.levels]
         if kinds == {"text"}:
             meaning = meaning_of(texts, name)

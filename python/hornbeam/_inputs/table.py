@@ -155,8 +155,12 @@ def nested_array(values: Any, name: str) -> Array:
         raise XGBoostError(f"The rows of {name} differ in length, or hold sequences.") from None
     if isinstance(values, list | tuple):
         kind = array.dtype.kind
-        if kind in "US" or (kind == "f" and (np.abs(array) >= LARGEST_EXACT).any()):
+        if kind in "US":
             return np.array(values, dtype=object)
+        if kind == "f" and (large := np.abs(array) >= LARGEST_EXACT).any():
+            exact = np.array(values, dtype=object)
+            if any(isinstance(value, numbers.Integral) for value in exact[large]):
+                return exact
     return array
 
 
