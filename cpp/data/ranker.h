@@ -31,6 +31,17 @@ class Ranker {
   bool exact_in_float_ = true;
 };
 
+// The rank of a single value, without a branch that depends on it.
+template <class Real>
+uint32_t count_at_most(std::span<const Real> ascending, Real value) {
+  if (ascending.empty()) return 0;
+  size_t first = 0;
+  for (size_t n = ascending.size(); n > 1; n -= n / 2) {
+    first += ascending[first + (n / 2)] <= value ? n / 2 : 0;
+  }
+  return static_cast<uint32_t>(first + (ascending[first] <= value));
+}
+
 // The least float that is >= value.
 float round_up_to_float(double value);
 
