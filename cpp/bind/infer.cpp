@@ -46,8 +46,8 @@ class BoundPredictor {
   // The short way for an array that the engine can read as it is. None for any other.
   py::object predict_array(const py::array& array, double missing, size_t end_round,
                            const Finish& finish, int n_threads) const {
-    if (!is_readable(array) || array.ndim() != 2 ||
-        array.shape(0) == 0 || std::cmp_not_equal(array.shape(1), forest_.n_features)) {
+    if (!is_readable(array) || array.ndim() != 2 || array.shape(0) == 0 ||
+        std::cmp_not_equal(array.shape(1), forest_.n_features)) {
       return py::none();
     }
     const Matrix matrix = matrix_of(array, missing);
@@ -55,8 +55,8 @@ class BoundPredictor {
                          n_threads);
   }
 
-  py::array stages(const BoundMatrix& matrix, Rounds rounds, const Start& start,
-                   int n_threads) const {
+  py::array_t<double> stages(const BoundMatrix& matrix, Rounds rounds, const Start& start,
+                             int n_threads) const {
     const TreeRange trees = trees_of(matrix, rounds);
     const Grid<const double> first = start_of(matrix, start);
     const size_t n_stages = rounds.second - rounds.first;
@@ -66,16 +66,16 @@ class BoundPredictor {
       const auto offsets = forest_.round_offsets.subspan(rounds.first, n_stages + 1);
       predictor_.predict_stages(matrix, offsets, first, data);
     });
-    return std::move(out);
+    return out;
   }
 
-  py::array leaves(const BoundMatrix& matrix, Rounds rounds, int n_threads) const {
+  py::array_t<int32_t> leaves(const BoundMatrix& matrix, Rounds rounds, int n_threads) const {
     const TreeRange trees = trees_of(matrix, rounds);
     auto out = new_array<int32_t>(matrix.n_rows, trees.size());
     int32_t* data = out.mutable_data();
     run(predictor_.cost(matrix, trees), n_threads,
         [&] { predictor_.predict_leaves(matrix, trees, data); });
-    return std::move(out);
+    return out;
   }
 
  private:

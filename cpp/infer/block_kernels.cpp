@@ -1,10 +1,94 @@
 #include "infer/block_kernels.h"
 
+#include "infer/keys.h"
 #include "simd/vector.h"
 
 namespace hornbeam {
 namespace {
 using namespace HORNBEAM_ISA;
+
+void number_keys(const float* __restrict values, size_t n, uint32_t* __restrict keys) {
+  for (size_t i = 0; i < (n + 15) / 16 * 16; ++i) keys[i] = number_key(values[i]);
+}
+
+void code_keys(const float* __restrict values, size_t n, float unlisted,
+               uint32_t* __restrict keys) {
+  for (size_t i = 0; i < (n + 15) / 16 * 16; ++i) keys[i] = code_key(values[i], unlisted);
+}
+
+void translate(const uint8_t* table, const uint32_t* keys, size_t n_rows, uint8_t* out) {
+#pragma GCC unroll 8
+  for (size_t row = 0; row < n_rows; ++row) out[row] = table[keys[row]];
+}
+
+// Calls visit(exit_of), where exit_of(row) is quick.
+template <class Visit>
+[[gnu::always_inline]] inline void with_exits(const Exits& given, const Visit& visit) {
+  const uint8_t* exits = given.exits;
+  const uint8_t* tiers = given.tiers;
+  if (tiers == nullptr) return visit([=](size_t row) -> size_t { return exits[row]; });
+  visit([=](size_t row) { return (size_t{tiers[row]} * 256) + exits[row]; });
+}
+
+size_t find_exits(const Exits& exits, const uint32_t* exit_nodes, const uint8_t* is_split,
+                  uint32_t* nodes, uint32_t* pending) {
+  size_t n_pending = 0;
+  with_exits(exits, [&, n_rows = exits.n_rows](const auto exit_of) {
+    if (is_split == nullptr) {
+#pragma GCC unroll 4
+      for (size_t row = 0; row < n_rows; ++row) nodes[row] = exit_nodes[exit_of(row)];
+      return;
+    }
+#pragma GCC unroll 4
+    for (size_t row = 0; row < n_rows; ++row) {
+      const size_t exit = exit_of(row);
+      nodes[row] = exit_nodes[exit];
+      pending[n_pending] = static_cast<uint32_t>(row);
+      n_pending += is_split[exit];
+    }
+  });
+  return n_pending;
+}
+
+using Two = Vector<double, 2>;
+
+void add_exits(const Exits& exits, const double* values, double* margins) {
+  with_exits(exits, [=, n_rows = exits.n_rows](const auto exit_of) {
+#pragma GCC unroll 4
+    for (size_t row = 0; row < n_rows; row += 2) {
+      const Two found{values[exit_of(row)], values[exit_of(row + 1)]};
+      store(margins + row, load<double, 2>(margins + row) + found);
+    }
+  });
+}
+
+// Adds the values from `first` on in runs of Width, and then the rest in shorter runs.
+template <size_t Width>
+void add_runs(const double* values, size_t leaf_size, size_t first, double weight,
+              const uint32_t* leaves, size_t n_rows, double* margins, size_t row_step) {
+  const size_t end = first + ((leaf_size - first) / Width * Width);
+  const auto add = [=](size_t row, size_t k) {
+    double* at = margins + (row * row_step) + k;
+    const double* own = values + (leaves[row] * leaf_size) + k;
+    store(at, load<double, Width>(at) + (weight * load<double, Width>(own)));
+  };
+  if (end == first + Width) {
+#pragma GCC unroll 4
+    for (size_t row = 0; row < n_rows; ++row) add(row, first);
+  } else if (end > first) {
+    for (size_t row = 0; row < n_rows; ++row) {
+      for (size_t k = first; k < end; k += Width) add(row, k);
+    }
+  }
+  if constexpr (Width > 1) {
+    add_runs<Width / 2>(values, leaf_size, end, weight, leaves, n_rows, margins, row_step);
+  }
+}
+
+void add_leaves(const double* values, size_t leaf_size, double weight, const uint32_t* leaves,
+                size_t n_rows, double* margins, size_t row_step) {
+  add_runs<kLanes<double>>(values, leaf_size, 0, weight, leaves, n_rows, margins, row_step);
+}
 
 // Finds the median's bits from the top: it is at least `trial` if less than half lies below that.
 void median_ranks(uint32_t* ranks, size_t n_rows, const int64_t* weights, size_t n_trees,
@@ -32,7 +116,8 @@ void median_ranks(uint32_t* ranks, size_t n_rows, const int64_t* weights, size_t
   }
 }
 
-constexpr BlockKernels kTable{median_ranks};
+constexpr BlockKernels kTable{number_keys, code_keys,  translate,   find_exits,
+                              add_exits,   add_leaves, median_ranks};
 
 }  // namespace
 

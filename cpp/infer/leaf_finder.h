@@ -21,6 +21,13 @@ struct PackedForest {
   Walker walker;
 };
 
+// The share of a split's cover that its left child has, or a half if the covers don't say.
+inline double left_share(const ForestView& forest, size_t left_child) {
+  const double left = forest.cover[left_child];
+  const double right = forest.cover[left_child + 1];
+  return left >= 0 && right >= 0 && left + right > 0 ? left / (left + right) : 0.5;
+}
+
 // Takes a few rows at a time through the trees. Each thread has its own.
 class LeafFinder {
  public:

@@ -33,7 +33,7 @@ void copy_grid(Grid<From> from, size_t n_rows, size_t n_columns, Grid<To> to) {
 // What becomes of a margin m: link(scale * m), stored in one of these forms.
 struct Finish {
   enum class Form : uint8_t {
-    values,        // a vector if there is one a row, and otherwise a table
+    values,  // a vector if there is one a row, and otherwise a table
     table,
     complemented,  // a single probability p, as the two columns 1 - p and p
     indices,       // int64 instead of double

@@ -4,9 +4,18 @@
 #include <memory>
 #include <vector>
 
+#include "infer/block_finder.h"
 #include "infer/row_finder.h"
 
 namespace hornbeam {
+namespace {
+
+constexpr size_t kLeastBlockRows = 16;
+
+// Preparing the crowns takes about as long as walking this many rows.
+constexpr size_t kRowsToPrepareCrowns = 1024;
+
+}  // namespace
 
 size_t Predictor::cost(const Matrix& matrix, TreeRange trees) const {
   const size_t per_tree = packed_.walker.usual_steps() + packed_.forest.leaf_size;
@@ -14,13 +23,34 @@ size_t Predictor::cost(const Matrix& matrix, TreeRange trees) const {
          ((trees.size() * per_tree) + packed_.columns.size() + packed_.forest.n_outputs);
 }
 
-void Predictor::for_each_part(const Matrix& matrix, TreeRange /*trees*/, size_t /*bytes_per_row*/,
+bool Predictor::uses_blocks(size_t n_rows) const {
+  if (n_rows < kLeastBlockRows) return false;
+  return crowns_.ready() || (rows_without_crowns_ += n_rows) >= kRowsToPrepareCrowns;
+}
+
+void Predictor::for_each_part(const Matrix& matrix, size_t bytes_per_row,
                               Callback<LeafFinder&, size_t, size_t, size_t> visit) const {
-  constexpr size_t kRows = 16;
+  if (matrix.n_rows < kLeastBlockRows) {
+    RowFinder finder(packed_, matrix, matrix.n_rows);
+    finder.load(0, matrix.n_rows);
+    return visit(finder, 0, matrix.n_rows, 0);
+  }
+  const Crowns* crowns = uses_blocks(matrix.n_rows) ? &crowns_.get(packed_) : nullptr;
+  size_t n_rows = kLeastBlockRows;
+  if (crowns != nullptr) {
+    // Blocks of equal size, and as many for each thread.
+    const size_t most = BlockFinder::best_rows(packed_, *crowns, bytes_per_row);
+    const size_t n_blocks = round_up(divide_up(matrix.n_rows, most), team_size());
+    n_rows = round_up(divide_up(matrix.n_rows, n_blocks), kCrownRows);
+  }
   std::vector<std::unique_ptr<LeafFinder>> finders(team_size());
-  parallel_ranges(matrix.n_rows, kRows, [&](size_t first, size_t end, size_t thread) {
-    auto& finder = finders[thread];
-    if (!finder) finder = std::make_unique<RowFinder>(packed_, matrix, std::min(kRows, matrix.n_rows));
+  parallel_ranges(matrix.n_rows, n_rows, [&](size_t first, size_t end, size_t thread) {
+    std::unique_ptr<LeafFinder>& finder = finders[thread];
+    if (!finder && crowns != nullptr) {
+      finder = std::make_unique<BlockFinder>(packed_, *crowns, matrix, n_rows);
+    } else if (!finder) {
+      finder = std::make_unique<RowFinder>(packed_, matrix, n_rows);
+    }
     finder->load(first, end - first);
     visit(*finder, first, end - first, thread);
   });
@@ -46,7 +76,7 @@ void Predictor::predict(const Matrix& matrix, TreeRange trees, Grid<const double
     finish.write(margins, n_rows, n_outputs,
                  static_cast<double*>(out) + (first * finish.width(n_outputs)));
   };
-  for_each_part(matrix, trees, leaves_per_row * sizeof(uint32_t), predict_part);
+  for_each_part(matrix, leaves_per_row * sizeof(uint32_t), predict_part);
 }
 
 void Predictor::predict_stages(const Matrix& matrix, std::span<const int64_t> offsets,
@@ -55,8 +85,7 @@ void Predictor::predict_stages(const Matrix& matrix, std::span<const int64_t> of
     return predict_median_stages(matrix, offsets, start, out);
   }
   const size_t n_outputs = packed_.forest.n_outputs;
-  const TreeRange trees{static_cast<size_t>(offsets.front()), static_cast<size_t>(offsets.back())};
-  for_each_part(matrix, trees, 0, [&](LeafFinder& finder, size_t first, size_t n_rows, size_t) {
+  for_each_part(matrix, 0, [&](LeafFinder& finder, size_t first, size_t n_rows, size_t) {
     const Grid<double> stages{out, n_outputs, 1};
     copy_grid(start.from(first), n_rows, n_outputs, finder.margins());
     for (size_t stage = 0; stage + 1 < offsets.size(); ++stage) {
@@ -102,7 +131,7 @@ void Predictor::visit_leaves(const Matrix& matrix, TreeRange trees,
     finder.find(trees.first, trees.end, {leaves, 1, n_rows});
     visit(first, n_rows, leaves);
   };
-  for_each_part(matrix, trees, trees.size() * sizeof(uint32_t), visit_part);
+  for_each_part(matrix, trees.size() * sizeof(uint32_t), visit_part);
 }
 
 }  // namespace hornbeam

@@ -4,12 +4,14 @@
 // and each tree in turn adds weight * value to it in float64.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "base/parallel.h"
 #include "data/matrix.h"
+#include "infer/crowns.h"
 #include "infer/lazy.h"
 #include "infer/leaf_finder.h"
 #include "infer/margins.h"
@@ -56,13 +58,17 @@ class Predictor {
   void predict_median_stages(const Matrix& matrix, std::span<const int64_t> offsets,
                              Grid<const double> start, double* out) const;
 
+  bool uses_blocks(size_t n_rows) const;
+
   // Calls visit(finder, first_row, n_rows, thread) with the rows loaded. It needs
   // `bytes_per_row` of its own, which limits how many rows come at once.
-  void for_each_part(const Matrix& matrix, TreeRange trees, size_t bytes_per_row,
+  void for_each_part(const Matrix& matrix, size_t bytes_per_row,
                      Callback<LeafFinder&, size_t, size_t, size_t> visit) const;
 
   PackedForest packed_;
   Lazy<Medians> medians_;
+  Lazy<Crowns> crowns_;
+  mutable std::atomic<size_t> rows_without_crowns_ = 0;
 };
 
 }  // namespace hornbeam

@@ -6,6 +6,8 @@
 #include <limits>
 
 #include "base/error.h"
+#include "infer/block_kernels.h"
+#include "simd/dispatch.h"
 
 namespace hornbeam {
 namespace {
@@ -119,6 +121,12 @@ void UsedColumns::read_floats(const Matrix& dense, size_t first_row, size_t n_ro
       column[row] = std::bit_cast<float>(kBitsOfRankZero + rank);
     }
   }
+}
+
+void UsedColumns::write_keys(size_t slot, const float* values, size_t n, uint32_t* keys) const {
+  const auto& kernel = kernels<BlockKernels>();
+  if (is_categorical(slot)) return kernel.code_keys(values, n, unlisted_code(slot), keys);
+  kernel.number_keys(values, n, keys);
 }
 
 double UsedColumns::absent_value(const Matrix& sparse) const {

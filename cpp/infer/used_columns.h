@@ -71,6 +71,9 @@ class UsedColumns {
   void read_floats(const Matrix& dense, size_t first_row, size_t n_rows, size_t first_slot,
                    size_t end_slot, float* tile, size_t stride, double* scratch) const;
 
+  // The keys of a slot's floats. Both have room for n rounded up to 16.
+  void write_keys(size_t slot, const float* values, size_t n, uint32_t* keys) const;
+
   // The key of every slot, for one row of any matrix.
   void read_keys(const Matrix& matrix, size_t row, uint32_t* keys) const;
 

@@ -4,6 +4,9 @@
 //   uint64_t bits_of(Bytes | Ints | Longs)      each lane's top bit; lane 0 is bit 0
 //   Bytes    bytes_of(uint64_t bits)            0xff in the lanes whose bit is set
 //   Bytes    lookup16(table, Bytes index)       table[index], for index < 16
+//   Bytes    lookup<Size>(table, Bytes index)   likewise for index < Size <= kLookupBytes, which is
+//                                               0 without an instruction for it. Bits worth
+//                                               kLookupBytes to 64 are ignored. May read 64 bytes
 //   Ints     widen(const uint8_t*)              one byte to each lane
 //   void     store_low_bytes(uint8_t*, Ints)    the reverse, for lanes in 0..255
 //   size_t   store_selected(out, Ints, bits)    the lanes whose bit is set, packed to the front;

@@ -19,7 +19,7 @@ from ._errors import XGBoostError
 from ._forest import Forest
 from ._inputs import encode_features, read_margins
 from ._model import Model
-from ._objectives import link_of
+from ._objectives import make_loss
 
 Rounds = tuple[int, int] | None
 Floats = NDArray[np.float64]
@@ -50,7 +50,8 @@ class _Prepared:
         self.reads_arrays = model.schema.reads_arrays_as_is
         self.n_rounds = model.n_best_rounds
 
-        link, scale = link_of(model.objective), model.margin_scale
+        link = make_loss(model.objective, model.objective_params).link
+        scale = model.margin_scale
         single = model.forest.n_outputs == 1
         to_shares = _Link.softmax if link == _Link.argmax else link
         two_classes = single and to_shares != _Link.softmax

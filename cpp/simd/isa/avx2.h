@@ -30,6 +30,13 @@ inline Bytes lookup16(const uint8_t* table, Bytes index) {
   return as<Bytes>(_mm256_shuffle_epi8(copies, as<__m256i>(index)));
 }
 
+constexpr size_t kLookupBytes = 16;
+
+template <size_t Size>
+Bytes lookup(const uint8_t* table, Bytes index) {
+  return lookup16(table, index);
+}
+
 inline Ints widen(const uint8_t* bytes) {
   return as<Ints>(_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes)));
 }

@@ -18,6 +18,19 @@ inline Bytes lookup16(const uint8_t* table, Bytes index) {
   return as<Bytes>(_mm512_shuffle_epi8(copies, as<__m512i>(index)));
 }
 
+constexpr size_t kLookupBytes = 128;
+
+template <size_t Size>
+Bytes lookup(const uint8_t* table, Bytes index) {
+  const auto low = as<__m512i>(load(table));
+  if constexpr (Size <= 64) {
+    return as<Bytes>(_mm512_maskz_permutexvar_epi8(~uint64_t{0}, as<__m512i>(index), low));
+  } else {
+    return as<Bytes>(
+        _mm512_permutex2var_epi8(low, as<__m512i>(index), as<__m512i>(load(table + 64))));
+  }
+}
+
 inline Ints widen(const uint8_t* bytes) {
   return as<Ints>(_mm512_maskz_cvtepu8_epi32(0xffff, as<__m128i>(load<uint8_t, 16>(bytes))));
 }

@@ -34,6 +34,19 @@ inline Bytes lookup16(const uint8_t* table, Bytes index) {
   return shuffle_bytes(load(table), index);
 }
 
+constexpr size_t kLookupBytes = 64;
+
+template <size_t Size>
+Bytes lookup(const uint8_t* table, Bytes index) {
+  if constexpr (Size <= 16) {
+    return lookup16(table, index);
+  } else if constexpr (Size == 32) {
+    return as<Bytes>(vqtbl2q_u8(vld1q_u8_x2(table), as<uint8x16_t>(index)));
+  } else {
+    return as<Bytes>(vqtbl4q_u8(vld1q_u8_x4(table), as<uint8x16_t>(index & 63)));
+  }
+}
+
 inline Ints widen(const uint8_t* bytes) {
   const uint32x2_t word = vdup_n_u32(as<uint32_t>(load<uint8_t, 4>(bytes)));
   return as<Ints>(vmovl_u16(vget_low_u16(vmovl_u8(as<uint8x8_t>(word)))));

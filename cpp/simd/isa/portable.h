@@ -29,6 +29,13 @@ inline Bytes lookup16(const uint8_t* table, Bytes index) {
   return found;
 }
 
+constexpr size_t kLookupBytes = 0;
+
+template <size_t Size>
+Bytes lookup(const uint8_t* table, Bytes index) {
+  return lookup16(table, index);
+}
+
 inline Ints widen(const uint8_t* bytes) { return Ints{bytes[0], bytes[1], bytes[2], bytes[3]}; }
 
 inline void store_low_bytes(uint8_t* out, Ints lanes) {

@@ -34,7 +34,13 @@ class Predictor:
         /,
     ) -> NDArray[Any]: ...
     def predict_array(
-        self, values: NDArray[Any], missing: float, end_round: int, finish: Finish, n_threads: int, /
+        self,
+        values: NDArray[Any],
+        missing: float,
+        end_round: int,
+        finish: Finish,
+        n_threads: int,
+        /,
     ) -> NDArray[Any] | None:
         """None unless `values` is a table that the engine can read as it is."""
     def stages(
