@@ -13,16 +13,36 @@ if TYPE_CHECKING:
     from ._config import config_context as config_context
     from ._config import get_config as get_config
     from ._config import set_config as set_config
+    from ._data.batches import DataIter as DataIter
     from ._errors import XGBoostError as XGBoostError
+    from .booster import Booster as Booster
+    from .dmatrix import DMatrix as DMatrix
+    from .dmatrix import QuantileDMatrix as QuantileDMatrix
+    from .estimators.xgb import XGBModel as XGBModel
+    from .estimators.xgb import XGBRegressor as XGBRegressor
+    from .estimators.xgb_classifier import XGBClassifier as XGBClassifier
+    from .estimators.xgb_forest import XGBRFClassifier as XGBRFClassifier
+    from .estimators.xgb_forest import XGBRFRegressor as XGBRFRegressor
+    from .estimators.xgb_ranker import XGBRanker as XGBRanker
     from .loading import load as load
+    from .training import cv as cv
+    from .training import train as train
 
 # A public name goes in this table, and in the imports above for type checkers.
 _EXPORTS = {
     "_config": ["build_info", "config_context", "get_config", "set_config"],
+    "_data.batches": ["DataIter"],
     "_errors": ["XGBoostError"],
+    "booster": ["Booster"],
+    "dmatrix": ["DMatrix", "QuantileDMatrix"],
+    "estimators.xgb": ["XGBModel", "XGBRegressor"],
+    "estimators.xgb_classifier": ["XGBClassifier"],
+    "estimators.xgb_forest": ["XGBRFClassifier", "XGBRFRegressor"],
+    "estimators.xgb_ranker": ["XGBRanker"],
+    "training": ["cv", "train"],
     "loading": ["load"],
 }
-_SUBMODULES = ["callback", "core", "plotting", "sklearn", "training"]
+_SUBMODULES = ["callback", "config", "core", "interpret", "plotting", "sklearn", "training"]
 _UNSUPPORTED = ["RabitTracker", "collective", "federated", "spark", "tracker"]
 
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _core
 from ._errors import XGBoostError
-from ._params import PARAMETERS
+from ._params import Params, read_params
 
 _DEFAULTS = {"verbosity": 1, "nthread": 0}
 _settings: ContextVar[dict[str, int]] = ContextVar("hornbeam_settings", default=_DEFAULTS)
@@ -23,8 +23,7 @@ def set_config(**settings: Any) -> None:
     """Sets `verbosity` or `nthread` in this thread, for models that don't set their own."""
     for name in settings.keys() - _DEFAULTS.keys():
         raise XGBoostError(f"Unknown setting {name!r}. The settings are verbosity and nthread.")
-    given = {k: PARAMETERS[k].read(v) for k, v in settings.items() if v is not None}
-    _settings.set(_settings.get() | given)
+    _settings.set(_settings.get() | read_params(settings))
 
 
 @contextmanager
@@ -36,6 +35,11 @@ def config_context(**settings: Any) -> Iterator[None]:
         yield
     finally:
         _settings.set(before)
+
+
+def verbosity(params: Params) -> int:
+    """A model's own verbosity, or else the one in force."""
+    return int(params.get("verbosity", _settings.get()["verbosity"]))
 
 
 def n_threads(n_jobs: int | None) -> int:

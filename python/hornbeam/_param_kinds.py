@@ -10,6 +10,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ._limits import MAX_OUTPUTS
+
 
 class Kind(Protocol):
     """`read` gives a value that JSON can hold, or raises ValueError or TypeError."""
@@ -65,7 +67,7 @@ class Integer:
         if least is None:
             self.description = "an integer"
         elif most is None:
-            self.description = f"an integer ≥ {least}"
+            self.description = f"an integer from {least} to 2^31 - 1"
         else:
             self.description = f"an integer from {least} to {most:,}"
 
@@ -139,7 +141,7 @@ class Numbers:
         value = _from_text(value)
         if np.ndim(value) == 0:
             return self.each.read(value)
-        _require(len(value) > 0)
+        _require(0 < len(value) <= MAX_OUTPUTS)
         return [self.each.read(item) for item in value]
 
 

@@ -1,5 +1,6 @@
 """Every training parameter, declared once. Checks, engine options and the docs derive from it."""
 
+import contextlib
 import difflib
 import warnings
 from collections.abc import Iterable, Mapping
@@ -8,12 +9,13 @@ from typing import Any
 
 from . import _param_kinds as kinds
 from ._errors import XGBoostError
+from ._limits import MAX_BINS, MAX_DEPTH, MAX_OUTPUTS
 from ._param_kinds import Choice, Flag, Integer, Number, Numbers
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One row of the table. `option` is the field of the engine's options that takes it as it is."""
+    """One row of the table. `option` is the engine's option that takes it as it is."""
 
     name: str
     kind: kinds.Kind
@@ -22,15 +24,18 @@ class Parameter:
     aliases: tuple[str, ...] = ()
     option: str | None = None
 
-    def read(self, value: Any, spelling: str | None = None) -> Any:
+    def read(self, value: Any) -> Any:
         """The value in its one stored form."""
-        try:
-            return self.kind.read(value)
-        except (TypeError, ValueError, OverflowError):
-            expected = self.kind.description.replace("`", "'")
-            raise XGBoostError(
-                f"{spelling or self.name} must be {expected}, but it is {value!r}."
-            ) from None
+        return read_value(self.name, self.kind, value)
+
+
+def read_value(name: str, kind: kinds.Kind, value: Any) -> Any:
+    """The value in its one stored form, or an error that names the parameter."""
+    try:
+        return kind.read(value)
+    except (TypeError, ValueError, OverflowError):
+        expected = kind.description.replace("`", "'")
+        raise XGBoostError(f"{name} must be {expected}, but it is {value!r}.") from None
 
 
 _P = Parameter
@@ -45,9 +50,9 @@ SECTIONS: dict[str, list[Parameter]] = {
         _P("eval_metric", kinds.Names(), None,
            "What is measured on each evaluation set. The default follows the objective."),
         _P("disable_default_eval_metric", Flag(), False, "Leaves out the objective's own metric."),
-        _P("num_class", Integer(0), 0,
+        _P("num_class", Integer(0, MAX_OUTPUTS), 0,
            "The number of classes, for `multi:` objectives. `XGBClassifier` sets it."),
-        _P("num_target", Integer(1), None,
+        _P("num_target", Integer(1, MAX_OUTPUTS), None,
            "The number of outputs. The default is the number of columns in the labels."),
         _P("base_score", Numbers(Number()), None,
            "The prediction before any tree. The default is the best constant for the labels."),
@@ -58,14 +63,15 @@ SECTIONS: dict[str, list[Parameter]] = {
     ],
     "Trees": [
         _P("learning_rate", _AMOUNT, 0.3, "Shrinks each tree's values.", ("eta",), "learning_rate"),
-        _P("max_depth", Integer(0), 6, "The depth of a tree. 0 is no limit.", (), "max_depth"),
+        _P("max_depth", Integer(0, MAX_DEPTH), 6,
+           "The depth of a tree. 0 is no limit.", (), "max_depth"),
         _P("max_leaves", Integer(0), 0, "The leaves in a tree. 0 is no limit.", (), "max_leaves"),
         _P("grow_policy", Choice("depthwise", "lossguide"), "depthwise",
            "Spends `max_leaves` level by level, or on the largest gains."),
         _P("tree_method", Choice("auto", "hist", "approx", "exact"), "auto",
            "`hist` (and `auto`) bins once. `approx` picks the bins again each round, weighted by "
            "the hessians. `exact` tries every distinct value."),
-        _P("max_bin", Integer(2, 65535), 256, "The bins in a numeric column."),
+        _P("max_bin", Integer(2, MAX_BINS), 256, "The bins in a numeric column."),
         _P("num_parallel_tree", Integer(1), 1,
            "The trees averaged in each round, as in a random forest.", (), "num_parallel_tree"),
         _P("multi_strategy", Choice("one_output_per_tree", "multi_output_tree"),
@@ -226,7 +232,7 @@ def read_params(given: ParamsLike | None) -> Params:
         if row is None:
             unknown.append(name)
             continue
-        value = row.read(value, name)
+        value = read_value(name, row.kind, value)
         if row.name == "eval_metric":
             value = row.read(params.get(row.name, []) + value)
         elif spelt.setdefault(row.name, name) != name and params[row.name] != value:
@@ -237,6 +243,16 @@ def read_params(given: ParamsLike | None) -> Params:
         params[row.name] = value
     for name in unknown:
         _refuse(name, params)
+    return params
+
+
+def usable_params(saved: Mapping[str, Any]) -> Params:
+    """The training parameters among those that a model was saved with."""
+    params = Params()
+    for name, value in saved.items():
+        if value is not None and name in _SPELLINGS:
+            with contextlib.suppress(XGBoostError):
+                params[_SPELLINGS[name].name] = _SPELLINGS[name].read(value)
     return params
 
 

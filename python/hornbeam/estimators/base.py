@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 ModelSource = str | os.PathLike[str] | bytes | bytearray
 
 
-class ForestEstimator(BaseEstimator):  # type: ignore[misc]
+class ForestEstimator(BaseEstimator):
     """An estimator whose whole fitted state is one `Model`.
 
     `fit` builds a new model and ends with `_adopt`, so a fit that fails leaves the old one.

@@ -1,0 +1,1 @@
+"""XGBoost-style training, beneath `Booster`, `train` and `cv`."""

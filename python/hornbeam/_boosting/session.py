@@ -1,0 +1,181 @@
+"""The engine at work on one training matrix."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Sequence
+
+from hornbeam import _core
+from hornbeam._config import n_threads
+from hornbeam._errors import XGBoostError
+from hornbeam._forest import Forest
+from hornbeam._limits import MAX_OUTPUTS, check_limit
+from hornbeam._model import Model
+from hornbeam._objectives import Loss, make_loss
+from hornbeam._params import Params
+from hornbeam.dmatrix import DMatrix
+
+from .custom import read_derivatives
+from .margins import Floats, Margins
+from .options import boost_options, drops_trees, small_weight_factor, stored_bins
+
+_UNFITTED_BASE_SCORE = 0.5
+
+
+def is_xgb(model: Model) -> bool:
+    """Whether the model is of this family, whose parameters a Booster understands."""
+    return model.estimator.startswith(("Booster", "XGB"))
+
+
+def loss_of(params: Params, model: Model | None) -> Loss:
+    """The objective that the parameters name, or else the model's."""
+    if model is not None:
+        return make_loss(
+            params.get("objective", model.objective), {**model.objective_params, **params}
+        )
+    many_classes = "objective" not in params and params["num_class"] > 1
+    return make_loss("multi:softmax" if many_classes else params["objective"], params)
+
+
+def new_model(params: Params, data: DMatrix, loss: Loss, intercept: Floats | None = None) -> Model:
+    """A model with no trees. It starts from `base_score`, or else from `intercept`."""
+    n_outputs = params["num_target"] or loss.n_outputs(data._targets())
+    if params["num_class"] > 1:
+        n_outputs = params["num_class"]
+    check_limit(n_outputs, MAX_OUTPUTS, "outputs")
+    if intercept is None:
+        intercept = loss.to_margin(params.get("base_score", _UNFITTED_BASE_SCORE), n_outputs)
+    leaf_size = len(intercept) if params["multi_strategy"] == "multi_output_tree" else 1
+    return Model(
+        forest=Forest.empty(data.num_col(), intercept, leaf_size),
+        schema=data._schema(),
+        objective=loss.name,
+        objective_params=loss.params,
+    )
+
+
+class Session:
+    """Adds rounds to `model`, or to a new one, and keeps the margins of the matrices it watches.
+
+    With `custom`, the derivatives come from the caller and the labels may be anything.
+    """
+
+    def __init__(self, model: Model | None, params: Params, data: DMatrix, custom: bool) -> None:
+        self.data, self.custom = data, custom
+        self.n_threads = threads = n_threads(params["nthread"])
+        targets = data._targets()
+        self.loss = loss_of(params, model)
+        if model is None and not custom:
+            self.loss = self.loss.adapted_to(targets, threads)
+        objective = None if custom else self.loss.bind(targets, threads, params["seed"] % 2**64)
+        if model is None:
+            fits = objective and params["boost_from_average"] and "base_score" not in params
+            intercept = objective.intercept(threads) if objective and fits else None
+            model = new_model(params, data, self.loss, intercept)
+        _check_can_grow(model, params, objective)
+        self._model, self.n_rounds = model, model.forest.n_rounds
+
+        features = data._features_for(model.forest, for_bins=True)
+        self._binned = data._bin(model.schema, stored_bins(params, data), threads, features)
+        self._weight_factor = 1.0
+        if not self.loss.is_ranking:
+            self._weight_factor = small_weight_factor(targets.row_weights, features.collective)
+        self.training = Margins(model, data, self.n_rounds, threads)
+        self._watched = [self.training]
+        self._seen: weakref.WeakSet[DMatrix] = weakref.WeakSet()
+        self._lock = threading.Lock()
+        self.engine = _core.boost.Booster(
+            self._binned.dataset,
+            self.training.values,
+            model.forest,
+            self._options(params),
+            objective,
+            features.collective,
+            features.first_row,
+        )
+
+    def _options(self, params: Params) -> _core.boost.BoostOptions:
+        options = boost_options(
+            params, self.loss, self._model.schema, self.data, self._weight_factor
+        )
+        options.vector_leaves = self._model.forest.leaf_size > 1
+        self.min_child_weight = options.min_child_weight
+        self._drops_trees = drops_trees(params)
+        return options
+
+    def set_options(self, params: Params) -> None:
+        """Applies a change that leaves the bins and the objective as they are."""
+        self.engine.set_options(self._options(params))
+        self.n_threads = n_threads(params["nthread"])
+
+    def serves(self, data: DMatrix, custom: bool) -> bool:
+        """Whether it can go on with this matrix. The engine can't let go of a watched one."""
+        if data is not self.data or (self.custom and not custom):
+            return False
+        return all(margins.data is not None for margins in self._watched)
+
+    def model(self) -> Model:
+        """The model so far."""
+        if self._model.forest.n_rounds != self.n_rounds:
+            self._model = self._model.replace(forest=self.engine.forest())
+        return self._model
+
+    def margins(self, data: DMatrix, will_return: bool = False) -> Margins | None:
+        """The matrix's margins, if they are kept. They are once it is asked for a second time."""
+        with self._lock:
+            for margins in self._watched:
+                if margins.data is data:
+                    return margins
+            if not will_return and data not in self._seen:
+                self._seen.add(data)
+                return None
+            model = self.model()
+            margins = Margins(model, data, self.n_rounds, self.n_threads)
+            features = data._features_for(model.forest, for_bins=True)
+            binned = features.bin_for_scoring(self._binned, self.n_threads)
+            self.engine.watch(binned.dataset, margins.values)
+            self._watched.append(margins)
+            return margins
+
+    def margins_for_round(self) -> Floats:
+        """The margins at which the next round's derivatives are taken."""
+        if self._drops_trees:
+            return self.engine.margins_for_round(self.n_threads)
+        return self.training.values
+
+    def derivatives(self, pair: object) -> tuple[Floats, Floats]:
+        """A custom objective's result, checked."""
+        n_outputs, n_rows = self.training.values.shape
+        return read_derivatives(pair, n_rows, n_outputs)
+
+
+def advance_together(sessions: Sequence[Session], n_rounds: int) -> None:
+    """Adds rounds with the built-in objective, side by side if there are several sessions."""
+    if len(sessions) == 1:
+        sessions[0].engine.advance(n_rounds, sessions[0].n_threads)
+    else:
+        engines = [session.engine for session in sessions]
+        _core.boost.advance_together(engines, n_rounds, sessions[0].n_threads)
+    for session in sessions:
+        session.n_rounds += n_rounds
+
+
+def _check_can_grow(
+    model: Model, params: Params, objective: _core.objective.Objective | None
+) -> None:
+    forest = model.forest
+    if not is_xgb(model):
+        raise XGBoostError(f"A Booster can't add trees to a model of {model.estimator}.")
+    expected = [objective and objective.n_outputs, params["num_target"]]
+    if params["num_class"] > 1:
+        expected[1] = params["num_class"]
+    for count in expected:
+        if count and count != forest.n_outputs:
+            raise XGBoostError(
+                f"The model has {forest.n_outputs} output(s), but the labels, the objective, "
+                f"num_class and num_target call for {count}."
+            )
+    vector_leaves = params["multi_strategy"] == "multi_output_tree" and forest.n_outputs > 1
+    if "multi_strategy" in params and vector_leaves != (forest.leaf_size > 1):
+        raise XGBoostError("multi_strategy can't change once a model has trees.")

@@ -1,0 +1,394 @@
+"""XGBoost's containers of training data."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._config import n_threads
+from ._data.batches import Batched, DataIter
+from ._data.categories import Categories
+from ._data.features import Binned, Features, InMemory, Rows
+from ._data.row_info import FLOAT_FIELDS, RowInfo
+from ._data.sparse_rules import widened, with_absent_missing
+from ._data.text_files import read_text_file
+from ._errors import XGBoostError
+from ._forest import Forest
+from ._inputs import Schema, Table, encode_array, read_table
+from ._objectives import Targets
+from ._params import PARAMETERS, read_params
+from ._positional import allow_positional
+
+FeatureTypes = Sequence[str] | Categories | None
+
+
+class DMatrix:
+    """Features, with their labels, weights and queries, for `train`, `cv` and `Booster`.
+
+    `data` is an array, a frame, a sparse matrix, a `DataIter`, or a path that ends in
+    `?format=libsvm` or `?format=csv`. It is copied, and binned when it is first trained on.
+    The bins are kept for later calls.
+    """
+
+    _copies_features = True
+    _copies_fields = True
+    _from_file = False
+
+    @allow_positional
+    def __init__(
+        self,
+        data: Any,
+        label: ArrayLike | None = None,
+        *,
+        weight: ArrayLike | None = None,
+        base_margin: ArrayLike | None = None,
+        missing: float | None = None,
+        silent: bool = False,
+        feature_names: Sequence[str] | None = None,
+        feature_types: FeatureTypes = None,
+        nthread: int | None = None,
+        group: ArrayLike | None = None,
+        qid: ArrayLike | None = None,
+        label_lower_bound: ArrayLike | None = None,
+        label_upper_bound: ArrayLike | None = None,
+        feature_weights: ArrayLike | None = None,
+        enable_categorical: bool = True,
+        data_split_mode: int = 0,
+    ) -> None:
+        if data_split_mode != 0:
+            raise XGBoostError("data_split_mode must be 0: splitting by columns is not supported.")
+        self.missing = np.nan if missing is None else missing
+        self.nthread = nthread
+        self.silent = silent
+        self._features, own_fields = self._read(data)
+        self._info = RowInfo(self.num_row(), self.num_col()).with_fields(own_fields, copy=False)
+        self.set_info(
+            label=label,
+            weight=weight,
+            base_margin=base_margin,
+            group=group,
+            qid=qid,
+            label_lower_bound=label_lower_bound,
+            label_upper_bound=label_upper_bound,
+            feature_names=feature_names,
+            feature_types=feature_types,
+            feature_weights=feature_weights,
+        )
+        self._info.row_weights  # noqa: B018 (checks their number)
+        if not enable_categorical:
+            _refuse_categories(self._schema())
+
+    def _read(self, data: Any) -> tuple[Features, dict[str, Any]]:
+        if isinstance(data, DataIter):
+            batched = Batched(data, self.missing)
+            return batched, vars(batched).pop("fields")
+        fields: dict[str, Any] = {}
+        if isinstance(data, str | os.PathLike):
+            data, fields = read_text_file(data)
+            self._from_file = True
+        table = read_table(data, self.missing, vector_is_column=True)
+        return InMemory(
+            table.copy() if self._copies_features and not self._from_file else table
+        ), fields
+
+    def _schema(self) -> Schema:
+        return self._features.learn_schema(self._info.row_weights)
+
+    def _max_bin(self, asked: int | None) -> int:
+        """The number of bins to train with, given the parameter."""
+        return asked or int(PARAMETERS["max_bin"].default)
+
+    def _bin(
+        self, schema: Schema, max_bin: int, threads: int, features: Features | None = None
+    ) -> Binned:
+        features = features or self._features
+        return features.bin_for_training(schema, max_bin, self._info.row_weights, threads)
+
+    def _targets(self) -> Targets:
+        features, targets = self._features, self._info.targets
+        if features.collective is None:
+            return targets
+        return replace(targets, collective=features.collective, first_row=features.first_row)
+
+    def _features_for(self, forest: Forest, for_bins: bool = False) -> Features:
+        """The features as this forest is to see them. Only sparse ones can differ."""
+        features = self._features
+        if not isinstance(features, InMemory) or not features.table.is_sparse:
+            return features
+        table = features.table
+        if self._from_file and table.n_columns < forest.n_features:
+            table = widened(table, forest.n_features)
+        if for_bins and forest.absent_is_missing:
+            table = with_absent_missing(table)
+        return features if table is features.table else InMemory(table)
+
+    def _with(self, features: Features, info: RowInfo) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _features=features, _info=info)
+        return other
+
+    def _subset(self, rows: Rows) -> Self:
+        """Some of the rows. They share this matrix's bins, and no feature is copied."""
+        features = self._features.subset(rows, self._info.row_weights)
+        return self._with(features, self._info.take(rows))
+
+    def _positions(self, rindex: ArrayLike) -> Rows:
+        try:
+            rows: Rows = np.arange(self.num_row())[np.asarray(rindex)]
+        except IndexError as error:
+            raise XGBoostError(f"The rows to take are not valid: {error}.") from None
+        if rows.ndim != 1 or not len(rows):
+            raise XGBoostError("The rows to take must be a list of one position or more.")
+        return rows
+
+    def slice(self, rindex: ArrayLike, allow_groups: bool = False) -> Self:
+        """The rows at these positions. With `allow_groups`, each stays in its query."""
+        if self._info.queries is not None and not allow_groups:
+            raise XGBoostError("The data has query groups. To slice it, pass allow_groups=True.")
+        rows = self._positions(rindex)
+        if not isinstance(self._features, InMemory):
+            return self._subset(rows)
+        return self._with(InMemory(self._features.table.take(rows)), self._info.take(rows))
+
+    def num_row(self) -> int:
+        """The number of rows."""
+        return self._features.n_rows
+
+    def num_col(self) -> int:
+        """The number of columns."""
+        return self._features.n_columns
+
+    def num_nonmissing(self) -> int:
+        """The number of entries in `get_data()`."""
+        return int(self.get_data().nnz)
+
+    def get_data(self) -> Any:
+        """The features as the trees see them, in a CSR matrix without the missing values."""
+        from scipy import sparse
+
+        schema = self._schema()
+
+        def present(table: Table, _: None) -> Any:
+            values = encode_array(table, schema)
+            if sparse.issparse(values):
+                cells = values.tocoo()
+                entries, rows, columns = cells.data, cells.row, cells.col
+            else:
+                entries, (rows, columns) = values.ravel(), np.indices(values.shape).reshape(2, -1)
+            kept = ~np.isnan(entries)
+            return sparse.csr_matrix((entries[kept], (rows[kept], columns[kept])), values.shape)
+
+        return self._features.map_rows(present, join=sparse.vstack)
+
+    def get_quantile_cut(self) -> tuple[NDArray[np.uint64], NDArray[np.float64]]:
+        """Offsets by column into the bins' edges, from -inf to inf, or into the category codes."""
+        binned = self._features.latest_bins() or self._bin(
+            self._schema(), self._max_bin(None), n_threads(self.nthread)
+        )
+        counts = binned.schema.n_categories or (0,) * self.num_col()
+        edges = [
+            np.arange(count) if count else np.r_[-np.inf, binned.cuts.thresholds(column), np.inf]
+            for column, count in enumerate(counts)
+        ]
+        offsets = np.cumsum([0, *map(len, edges)], dtype=np.uint64)
+        return offsets, np.concatenate(edges, dtype=np.float64)
+
+    def get_categories(self, export_to_arrow: bool = False) -> Categories:
+        """Each categorical column's values."""
+        return Categories(self._schema(), export_to_arrow)
+
+    def save_binary(self, fname: str | os.PathLike[str], silent: bool = True) -> None:
+        """Not supported."""
+        raise NotImplementedError(
+            "save_binary is not supported. Keep the table in a format such as Parquet or .npy."
+        )
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        """The columns' names, if they have any."""
+        names = self._features.names
+        return None if names is None else list(names)
+
+    @feature_names.setter
+    def feature_names(self, names: Sequence[str] | None) -> None:
+        self._features = self._features.renamed(names, self._features.types)
+
+    @property
+    def feature_types(self) -> list[str] | None:
+        """For each column, "c" if it is categorical. None for a plain array."""
+        types = self._features.types or self._schema().feature_types
+        return None if types is None else list(types)
+
+    @feature_types.setter
+    def feature_types(self, types: FeatureTypes) -> None:
+        listed = types.feature_types if isinstance(types, Categories) else types
+        self._features = self._features.renamed(self._features.names, listed)
+
+    @allow_positional
+    def set_info(
+        self,
+        *,
+        label: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
+        base_margin: ArrayLike | None = None,
+        group: ArrayLike | None = None,
+        qid: ArrayLike | None = None,
+        label_lower_bound: ArrayLike | None = None,
+        label_upper_bound: ArrayLike | None = None,
+        feature_names: Sequence[str] | None = None,
+        feature_types: FeatureTypes = None,
+        feature_weights: ArrayLike | None = None,
+    ) -> None:
+        """Sets the fields that are given. An empty list clears one."""
+        fields = {
+            "label": label,
+            "weight": weight,
+            "base_margin": base_margin,
+            "group": group,
+            "qid": qid,
+            "label_lower_bound": label_lower_bound,
+            "label_upper_bound": label_upper_bound,
+            "feature_weights": feature_weights,
+        }
+        info = self._info.with_fields(fields, self._copies_fields)
+        if feature_names is not None:
+            self.feature_names = feature_names
+        if feature_types is not None:
+            self.feature_types = feature_types
+        self._info = info
+
+    def _set_fields(self, fields: dict[str, Any]) -> None:
+        self._info = self._info.with_fields(fields, self._copies_fields)
+
+    def get_float_info(self, field: str) -> NDArray[np.float64]:
+        """A copy of a field, such as "label". It is empty if the field is not set."""
+        values = getattr(self._info, _known(field, FLOAT_FIELDS))
+        return np.empty(0) if values is None else values.copy()
+
+    def set_float_info(self, field: str, data: ArrayLike) -> None:
+        """Sets a field, such as "label_lower_bound"."""
+        self._set_fields({_known(field, FLOAT_FIELDS): data})
+
+    set_float_info_npy2d = set_float_info
+
+    def get_uint_info(self, field: str) -> NDArray[np.uint32]:
+        """For "group_ptr": where each query starts among the rows sorted by query, and the end."""
+        _known(field, ("group_ptr",))
+        queries = self._info.queries
+        return np.array([] if queries is None else queries.offsets, np.uint32)
+
+    def set_uint_info(self, field: str, data: ArrayLike) -> None:
+        """Sets "group", "group_ptr" or "qid"."""
+        if _known(field, ("group", "group_ptr", "qid")) == "group_ptr":
+            field, data = "group", np.diff(data)
+        self._set_fields({field: data})
+
+    def get_label(self) -> NDArray[np.float64]:
+        """The labels."""
+        return self.get_float_info("label")
+
+    def get_weight(self) -> NDArray[np.float64]:
+        """The weights of the rows or of the queries."""
+        return self.get_float_info("weight")
+
+    def get_base_margin(self) -> NDArray[np.float64]:
+        """The margins that the rows start from."""
+        return self.get_float_info("base_margin")
+
+    def get_group(self) -> NDArray[np.uint32]:
+        """The number of rows in each query."""
+        return np.diff(self.get_uint_info("group_ptr"))
+
+    def set_label(self, label: ArrayLike) -> None:
+        """Sets a label for each row, or a column of them for each output."""
+        self.set_info(label=label)
+
+    def set_weight(self, weight: ArrayLike) -> None:
+        """Sets a weight for each row, or for each query."""
+        self.set_info(weight=weight)
+
+    def set_base_margin(self, margin: ArrayLike) -> None:
+        """Sets the margins that the rows start from, in place of `base_score`."""
+        self.set_info(base_margin=margin)
+
+    def set_group(self, group: ArrayLike) -> None:
+        """Sets the sizes of the queries, which follow one another."""
+        self.set_info(group=group)
+
+
+class BorrowedDMatrix(DMatrix):
+    """A DMatrix that lives only as long as an estimator's call, and so needs no copy."""
+
+    _copies_features = False
+    _copies_fields = False
+
+
+class QuantileDMatrix(DMatrix):
+    """A DMatrix that is binned at once, and makes no copy of the features.
+
+    It refers to `data` in order to predict, so leave `data` as it is. With `ref`, it takes that
+    matrix's bins. The other arguments are those of `DMatrix`.
+    """
+
+    _copies_features = False
+    _reference: Binned | None = None
+
+    def __init__(
+        self,
+        data: Any,
+        label: ArrayLike | None = None,
+        *,
+        max_bin: int | None = None,
+        ref: DMatrix | None = None,
+        **arguments: Any,
+    ) -> None:
+        if isinstance(data, DataIter) and data.cache_prefix is not None:
+            raise XGBoostError("QuantileDMatrix keeps its bins in memory. Remove the cache_prefix.")
+        super().__init__(data, label, **arguments)
+        self.max_bin: int | None = read_params({"max_bin": max_bin}).get("max_bin")
+        threads = n_threads(self.nthread)
+        if ref is None:
+            self._bin(self._schema(), self._max_bin(None), threads)
+            return
+        if not isinstance(ref, DMatrix):
+            raise TypeError(f"ref must be a DMatrix, but it is a {type(ref).__name__}.")
+        self.max_bin = ref._max_bin(self.max_bin)
+        self._reference = ref._bin(ref._schema(), self.max_bin, threads)
+        self._features.bin_for_scoring(self._reference, threads)
+
+    def _schema(self) -> Schema:
+        return self._reference.schema if self._reference else super()._schema()
+
+    def _max_bin(self, asked: int | None) -> int:
+        if asked and self.max_bin and asked != self.max_bin:
+            raise XGBoostError(
+                f"Inconsistent `max_bin`: the QuantileDMatrix has {self.max_bin}, not {asked}."
+            )
+        return super()._max_bin(asked or self.max_bin)
+
+    def _bin(
+        self, schema: Schema, max_bin: int, threads: int, features: Features | None = None
+    ) -> Binned:
+        reference = self._reference
+        if reference and reference.max_bin == max_bin and reference.schema == schema:
+            return self._features.bin_for_scoring(reference, threads)
+        return super()._bin(schema, max_bin, threads, features)
+
+
+def _known(field: str, fields: Sequence[str]) -> str:
+    if field not in fields:
+        raise XGBoostError(f"Unknown field {field!r}. The fields are {', '.join(fields)}.")
+    return field
+
+
+def _refuse_categories(schema: Schema) -> None:
+    for column, encoding in schema.encodings.items():
+        if encoding.kind == "category":
+            raise XGBoostError(
+                f"Column {schema.name(column)!r} is categorical, but `enable_categorical` is False."
+            )
