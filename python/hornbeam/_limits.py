@@ -6,7 +6,7 @@ MAX_ROWS = 2**31 - 1  # in one process
 MAX_COLUMNS = 2**25
 MAX_CATEGORIES = 2**24  # in one column; float32 holds every code
 MAX_OUTPUTS = 2**16  # classes, targets or quantiles
-MAX_DEPTH = 2**20
+MAX_DEPTH = 2**31 - 1
 MAX_BINS = 2**16 - 1
 
 
