@@ -11,7 +11,14 @@ from numpy import nan
 from numpy.testing import assert_array_equal
 from reading import frame, schema_of
 
-from hornbeam._inputs import Schema, encode_array, encode_features, learn_schema, survey_features
+from hornbeam._inputs import (
+    Schema,
+    encode_array,
+    encode_features,
+    learn_schema,
+    read_table,
+    survey_features,
+)
 
 i = np.arange(12)
 TABLE = pd.DataFrame(
@@ -82,6 +89,15 @@ def test_imported_categories_keep_their_order():
     schema = Schema.from_xgboost(1, ["x"], ["c"], {0: ["z", "a"]})
     assert_array_equal(encode_array(frame(["a", "z", "b"]), schema)[:, 0], [1, 0, nan])
     assert_array_equal(encode_array(np.array([[1], [0]]), schema)[:, 0], [1, 0])
+
+
+def test_imported_models_take_values_from_frames_and_codes_from_arrays():
+    schema = Schema.from_xgboost(2, ["x", "y"], ["c", "q"], {0: [1, 0]})
+    for dtype in int, float:
+        table = pd.DataFrame({"x": [1], "y": [5]}).astype({"y": dtype})
+        assert_array_equal(encode_array(table, schema), [[0, 5]])
+    named = read_table([[5, 1]], feature_names=["y", "x"])
+    assert_array_equal(encode_array(named, schema), [[1, 5]])
 
 
 @pytest.mark.parametrize("copies", [1, 9, 30])

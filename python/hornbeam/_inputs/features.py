@@ -86,13 +86,13 @@ def _encode(table: Table, schema: Schema, by_name: bool, allow_empty: bool) -> T
         raise XGBoostError("X has 0 rows, but at least one is needed.")
     if table.is_sparse:
         return _encode_sparse(table, schema, order)
+    codes_given = schema.arrays_hold_codes and not table.is_frame
     if isinstance(table.data, np.ndarray):
-        if order is None and schema.reads_arrays_as_is:
+        if order is None and (codes_given or schema.keeps_numbers):
             return table
         table = replace(table, data=list(table.data.T))
     columns: list[Column] = table.data
     columns = list(columns) if order is None else [columns[place] for place in order]
-    codes_given = schema.arrays_hold_codes and table.names is None
     encodings = schema.encodings
     changing = [
         index

@@ -104,9 +104,14 @@ class Schema:
         return None if self.names is None else ("float",) * self.n_features
 
     @cached_property
+    def keeps_numbers(self) -> bool:
+        """Whether every column's numbers reach the trees as they are."""
+        return all(encoding.keeps_numbers for encoding in self.encodings.values())
+
+    @cached_property
     def reads_arrays_as_is(self) -> bool:
         """Whether a numeric array reaches the trees as it is."""
-        return self.arrays_hold_codes or all(e.keeps_numbers for e in self.encodings.values())
+        return self.arrays_hold_codes or self.keeps_numbers
 
     @classmethod
     def from_xgboost(

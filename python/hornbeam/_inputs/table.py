@@ -32,6 +32,7 @@ class Table:
     missing: float = np.nan
     names: tuple[str, ...] | None = None
     types: tuple[str, ...] | None = None
+    is_frame: bool = False
 
     @property
     def is_sparse(self) -> bool:
@@ -183,7 +184,7 @@ def _read(X: Any, vector_is_column: bool) -> Table:
         if contents is not None:
             labels, n_rows, data = contents
             _check_shape((n_rows, len(labels)))
-            return Table(data, n_rows, len(labels), names=_names(labels))
+            return Table(data, n_rows, len(labels), names=_names(labels), is_frame=True)
     array = nested_array(X, "X")
     if array.ndim == 0:
         raise TypeError(
@@ -215,7 +216,7 @@ def _from_mapping(mapping: Mapping[Any, Any]) -> Table:
         if length != n_rows:
             raise XGBoostError(f"Column {label!r} has {length} rows, but another has {n_rows}.")
     _check_shape((n_rows, len(columns)))
-    return Table(columns, n_rows, len(columns), names=_names(list(mapping)))
+    return Table(columns, n_rows, len(columns), names=_names(list(mapping)), is_frame=True)
 
 
 def _names(labels: Sequence[Any]) -> tuple[str, ...]:
