@@ -58,11 +58,13 @@ def _read_feature_map(path: FilePath) -> dict[int, tuple[str, str]]:
 def with_true_thresholds(model: Model) -> Forest:
     """The forest with thresholds in the user's numbers, for columns that the trees see shifted."""
     forest = model.forest
-    for column, encoding in model.schema.encodings.items():
-        if encoding.origin:
-            shift = (forest.feature == column) * float(encoding.origin)
-            forest = forest.replace(threshold=forest.threshold + shift)
-    return forest
+    origins = {column: e.origin for column, e in model.schema.encodings.items() if e.origin}
+    if not origins:
+        return forest
+    is_shifted = np.isin(forest.feature, list(origins)) & ~forest.is_categorical
+    threshold = forest.threshold.copy()
+    threshold[is_shifted] += [float(origins[c]) for c in forest.feature[is_shifted].tolist()]
+    return forest.replace(threshold=threshold)
 
 
 def dump_trees(

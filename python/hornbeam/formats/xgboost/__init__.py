@@ -1,0 +1,99 @@
+"""XGBoost's model files.
+
+A file that hornbeam writes also carries the native file, as an attribute, since XGBoost's fields
+have no room for float64, class labels or parameters. The attribute's text is `_TAG`, a checksum of
+the rest of the file, and the native bytes in Base64.
+"""
+
+from __future__ import annotations
+
+import binascii
+import zlib
+
+import numpy as np
+
+from hornbeam._forest import ARRAYS
+from hornbeam._model import Model
+from hornbeam.formats import checks, native
+from hornbeam.formats.xgboost import legacy
+from hornbeam.formats.xgboost.reader import read_document
+from hornbeam.formats.xgboost.syntax import SYNTAXES, decode
+from hornbeam.formats.xgboost.writer import FOREIGN_BOOSTER, write_document
+
+_ATTRIBUTE = "hornbeam_model"
+_TAG = b"hornbeam:"
+_CHECKSUM_SIZE = 8
+_END = b"."
+
+
+def write(model: Model, file_format: str) -> bytes:
+    """The model's file, in "json" or "ubj"."""
+    syntax = SYNTAXES[file_format]
+    document = write_document(model, syntax)
+    payload = binascii.b2a_base64(native.write(model), newline=False)
+    text = syntax.string(b"".join([_TAG, b"0" * _CHECKSUM_SIZE, payload, _END]))
+    learner = document["learner"]
+    others = {key: value for key, value in learner["attributes"].items() if key != _ATTRIBUTE}
+    learner["attributes"] = {_ATTRIBUTE: text, **others}  # first, where `read` looks for it
+
+    pieces = list(syntax.pieces(document))
+    position = next(index for index, piece in enumerate(pieces) if piece is text)
+    start, end = text.index(_TAG) + len(_TAG), text.rindex(_END)
+    before = b"".join([*pieces[:position], text[:start]])
+    after = b"".join([text[end:], *pieces[position + 1 :]])
+    return b"".join([before, _checksum(before, after), payload, after])
+
+
+def _checksum(before: bytes | memoryview, after: bytes | memoryview) -> bytes:
+    return b"%08x" % zlib.crc32(after, zlib.crc32(before))
+
+
+def read(data: bytes) -> Model:
+    """The model in a file of any of XGBoost's formats, not yet validated."""
+    if data.startswith(legacy.MAGIC):
+        return read_document(legacy.decode(data))
+    if (tag := data.find(_TAG, 0, 128)) >= 0:
+        view, start = memoryview(data), tag + len(_TAG)
+        payload, end = start + _CHECKSUM_SIZE, data.find(_END, start)
+        if _checksum(view[:start], view[end:]) == data[start:payload]:
+            return native.read(binascii.a2b_base64(view[payload:end]))
+
+    document = decode(data)
+    text = document["learner"].get("attributes", {}).pop(_ATTRIBUTE, None)
+    if text is None:
+        return read_document(document)
+    carried = native.read(binascii.a2b_base64(text[len(_TAG) + _CHECKSUM_SIZE : -len(_END)]))
+    if document["learner"]["gradient_booster"]["name"] == FOREIGN_BOOSTER:
+        return carried
+    checks.validate(carried)
+    return _reconcile(read_document(document), carried)
+
+
+def _reconcile(found: Model, carried: Model) -> Model:
+    """Another program rewrote the file. Its trees win, and what still fits them is kept."""
+    syntax = SYNTAXES["ubj"]
+    written = read_document(decode(syntax.encode(write_document(carried, syntax))))
+    same_columns = _columns(found) == _columns(written)
+    same_outputs = _outputs(found) == _outputs(written)
+    same_trees = all(
+        np.array_equal(getattr(found.forest, name), getattr(written.forest, name))
+        for name in ARRAYS
+    )
+    if same_columns and same_outputs and same_trees:
+        if (found.best_iteration, found.best_score) != (written.best_iteration, written.best_score):
+            carried = carried.replace(
+                best_iteration=found.best_iteration, best_score=found.best_score
+            )
+        return carried.replace(attributes=found.attributes)
+    return found.replace(
+        schema=carried.schema if same_columns else found.schema,
+        classes=carried.classes if same_outputs else found.classes,
+    )
+
+
+def _columns(model: Model) -> tuple[object, ...]:
+    return model.schema.n_features, model.schema.names
+
+
+def _outputs(model: Model) -> tuple[object, ...]:
+    return model.objective, model.forest.n_outputs
