@@ -103,6 +103,16 @@ def test_stray_spaces_mean_nothing():
     assert_array_equal(encoded(frame(texts))[:, 0], [0, 0, 1, nan, nan])
 
 
+def test_accents_match_however_they_are_encoded():
+    assert schema_of(frame(["S\xe3o", "Sa\u0303o"])).n_categories == (1,)
+    assert after_training_on(frame(["S\xe3o"]), frame(["Sa\u0303o"])) == 0
+
+
+def test_a_file_read_with_the_wrong_separator_is_refused():
+    with pytest.raises(ValueError, match="';' as its separator"):
+        schema_of({"size;colour": ["1;red", "2;blue"]})
+
+
 def test_words_in_another_case_are_one_category():
     with pytest.warns(UserWarning, match="read as one"):
         assert_array_equal(encoded(frame(["No", "YES", "no", "Yes"]))[:, 0], [0, 1, 0, 1])

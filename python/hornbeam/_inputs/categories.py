@@ -2,6 +2,7 @@
 
 import math
 import operator
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -65,22 +66,22 @@ def _in_dictionary_order(texts: list[str]) -> list[Level]:
 
 
 def tidy(text: str) -> str:
-    """Without spaces at the ends, and with one space for each run of them."""
-    return " ".join(text.split())
+    """Without what no reader sees: outer or repeated spaces, and how accents are encoded."""
+    return unicodedata.normalize("NFC", " ".join(text.split()).strip(" \0\u200b\ufeff"))
 
 
 def tidy_all(texts: list[str]) -> list[str]:
     joined = " ".join(texts)
-    untidy = not joined.isprintable() or "  " in joined or joined != joined.strip()
-    return list(map(tidy, texts)) if untidy else texts
+    plain = joined.isprintable() and "  " not in joined and joined == joined.strip()
+    return texts if plain and unicodedata.is_normalized("NFC", joined) else list(map(tidy, texts))
 
 
-def spelling_clashes(texts: Sequence[str]) -> list[list[str]]:
+def spelling_clashes(texts: list[str]) -> list[list[str]]:
     """The groups of texts that differ only in spaces or letter case."""
-    joined = "".join(texts)
-    if joined.isprintable() and " " not in joined and joined in (joined.casefold(), joined.upper()):
+    tidied, joined = tidy_all(texts), "".join(texts)
+    if tidied is texts and joined in (joined.casefold(), joined.upper()):
         return []
-    keys = list(map(str.casefold, map(str.strip, texts)))
+    keys = list(map(str.casefold, tidied))
     if len(set(keys)) == len(keys):
         return []
     groups = defaultdict(list)
@@ -91,7 +92,7 @@ def spelling_clashes(texts: Sequence[str]) -> list[list[str]]:
 
 def is_careless(clashes: list[list[str]]) -> bool:
     """Whether these are words typed in several ways ("Yes", "yes"), and not codes ("Aa", "AA")."""
-    if any(len(set(map(str.strip, group))) < len(group) for group in clashes):
+    if any(len(set(map(tidy, group))) < len(group) for group in clashes):
         return True
     texts = [text for group in clashes for text in group]
     return all(map(_is_ordinary, texts)) and any(sum(map(str.isalpha, t)) >= 3 for t in texts)

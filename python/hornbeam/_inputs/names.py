@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from .._errors import XGBoostError
+from .categories import tidy
 from .messages import some_of
 from .schema import Schema
 from .table import check_distinct
@@ -56,4 +57,4 @@ def _match_names(names: Sequence[str], expected: Sequence[str]) -> list[int]:
 
 
 def _key(name: str) -> str:
-    return name.strip("\ufeff \t\r\n\xa0").casefold()
+    return tidy(name).casefold()

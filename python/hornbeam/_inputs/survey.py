@@ -56,6 +56,7 @@ def survey_features(
     """A picklable summary of one batch, which may be empty. Rows of weight 0 don't count."""
     table = read_table(X, missing, feature_names=feature_names, feature_types=feature_types)
     check_distinct(table.names or ())
+    _refuse_unsplit(table)
     counted = None if weights is None or weights.all() else weights > 0
     findings = {}
     for index, column in table.columns(_worth_a_look(table)):
@@ -65,6 +66,19 @@ def survey_features(
         if found is not None:
             findings[index] = found
     return Survey(table.n_rows, table.n_columns, table.names, table.types, findings)
+
+
+def _refuse_unsplit(table: Table) -> None:
+    """A CSV file read with the wrong separator is one column of text."""
+    if table.n_columns == 1 and table.names and isinstance(table.data, list):
+        name, column = table.names[0], table.data[0]
+        lines = column.levels if isinstance(column, Levels) and not column.declared else []
+        for mark in set(name) & set(",;\t|"):
+            if lines and all(str(line).count(mark) == name.count(mark) for line in lines):
+                raise XGBoostError(
+                    f"X has one column, {name!r}, that looks like several. "
+                    f"Read the file with {mark!r} as its separator."
+                )
 
 
 def _worth_a_look(table: Table) -> Iterable[int]:
