@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "bind/bind.h"
+#include "infer/node_means.h"
 #include "infer/predictor.h"
+#include "infer/shap.h"
 #include "model/validation.h"
 
 namespace hornbeam {
@@ -13,6 +15,8 @@ namespace {
 // Costs, as Predictor counts them, from which it pays to free the GIL and to wake more threads.
 constexpr size_t kCostToFreeGil = 20'000;
 constexpr size_t kCostPerThread = 100'000;
+
+enum class Method : uint8_t { exact, approximate, interactions };
 
 using Rounds = std::pair<size_t, size_t>;
 using Start = std::optional<py::array_t<double>>;
@@ -78,6 +82,35 @@ class BoundPredictor {
     return out;
   }
 
+  py::array_t<double> explain(const BoundMatrix& matrix, Rounds rounds, const Start& start,
+                              Method method, int n_threads) const {
+    require(forest_.combine == Combine::sum,
+            "SHAP values need a sum of trees, but this model predicts their weighted median.");
+    const TreeRange trees = trees_of(matrix, rounds);
+    const Grid<const double> first = start_of(matrix, start);
+    const bool pairs = method == Method::interactions;
+    const size_t width = forest_.n_features + 1;
+    const size_t n_outputs = forest_.n_outputs;
+    const py::object shape =
+        pairs ? py::object(py::make_tuple(matrix.n_rows, n_outputs, width, width))
+              : py::make_tuple(matrix.n_rows, n_outputs, width);
+    auto out = py::module_::import("numpy").attr("zeros")(shape).cast<py::array_t<double>>();
+    double* data = out.mutable_data();
+    const size_t n_nodes = forest_.tree_offsets[trees.end] - forest_.tree_offsets[trees.first];
+    run(matrix.n_rows * (width + (n_nodes * forest_.leaf_size)), n_threads, [&] {
+      const PackedForest& packed = predictor_.packed();
+      const NodeMeans& means = means_.get(packed.forest);
+      if (method == Method::approximate) {
+        means.credit_paths(predictor_, matrix, trees, data);
+      } else {
+        (pairs ? interactions_ : shap_).get(packed, pairs).explain(matrix, trees, data);
+      }
+      const size_t step = pairs ? width * width : width;
+      means.write_bias(matrix.n_rows, trees, first, {data + step - 1, n_outputs * step, step});
+    });
+    return out;
+  }
+
  private:
   static bool is_readable(const py::array& array) {
     const py::dtype dtype = array.dtype();
@@ -125,6 +158,9 @@ class BoundPredictor {
 
   BoundForest forest_;
   Predictor predictor_;
+  Lazy<NodeMeans> means_;
+  Lazy<Shap> shap_;
+  Lazy<Shap> interactions_;
 };
 
 }  // namespace
@@ -135,13 +171,18 @@ void bind_infer(py::module_& module) {
       .value("table", Finish::Form::table)
       .value("complemented", Finish::Form::complemented)
       .value("indices", Finish::Form::indices);
+  py::enum_<Method>(module, "Method")
+      .value("exact", Method::exact)
+      .value("approximate", Method::approximate)
+      .value("interactions", Method::interactions);
   py::class_<Finish>(module, "Finish").def(py::init<Link, double, Finish::Form>());
   py::class_<BoundPredictor>(module, "Predictor")
       .def(py::init<py::handle>())
       .def("predict", &BoundPredictor::predict)
       .def("predict_array", &BoundPredictor::predict_array)
       .def("stages", &BoundPredictor::stages)
-      .def("leaves", &BoundPredictor::leaves);
+      .def("leaves", &BoundPredictor::leaves)
+      .def("explain", &BoundPredictor::explain);
 }
 
 }  // namespace hornbeam

@@ -31,6 +31,7 @@ class Walker {
 
   const Node& node(size_t index) const { return nodes_[index]; }
   uint32_t depth(size_t tree) const { return depths_[tree]; }
+  const uint64_t* sets() const { return sets_.data(); }
   uint32_t usual_steps() const { return usual_steps_; }
   bool goes_right(size_t node, uint32_t key) const;
 

@@ -15,6 +15,11 @@ class Form(Enum):
     complemented = 2
     indices = 3
 
+class Method(Enum):
+    exact = 0
+    approximate = 1
+    interactions = 2
+
 class Finish:
     """See `cpp/infer/margins.h`."""
 
@@ -55,3 +60,13 @@ class Predictor:
     def leaves(
         self, matrix: Matrix, rounds: tuple[int, int], n_threads: int, /
     ) -> NDArray[np.int32]: ...
+    def explain(
+        self,
+        matrix: Matrix,
+        rounds: tuple[int, int],
+        start: NDArray[np.float64] | None,
+        method: Method,
+        n_threads: int,
+        /,
+    ) -> NDArray[np.float64]:
+        """Of shape (rows, outputs, features + 1), with that last axis twice for interactions."""

@@ -1,0 +1,64 @@
+#include "infer/node_means.h"
+
+namespace hornbeam {
+
+NodeMeans::NodeMeans(const ForestView& forest)
+    : forest_(forest), means_(forest.value.size()), parents_(forest.n_nodes()) {
+  const size_t size = forest.leaf_size;
+  parallel_for(forest.n_trees(), [&](size_t tree, size_t) {
+    const auto root = static_cast<size_t>(forest.tree_offsets[tree]);
+    for (auto node = static_cast<size_t>(forest.tree_offsets[tree + 1]); node-- > root;) {
+      if (forest.is_leaf(node)) {
+        for (size_t at = node * size; at < (node + 1) * size; ++at) {
+          means_[at] = forest.tree_weight[tree] * forest.value[at];
+        }
+        continue;
+      }
+      const size_t left = root + static_cast<size_t>(forest.left[node]);
+      const double share = left_share(forest, left);
+      parents_[left] = parents_[left + 1] = static_cast<uint32_t>(node);
+      for (size_t k = 0; k < size; ++k) {
+        means_[(node * size) + k] =
+            (share * means_[(left * size) + k]) + ((1 - share) * means_[((left + 1) * size) + k]);
+      }
+    }
+  });
+}
+
+void NodeMeans::write_bias(size_t n_rows, TreeRange trees, Grid<const double> start,
+                           Grid<double> bias) const {
+  std::vector<double> totals(forest_.n_outputs);
+  for (size_t tree = trees.first; tree < trees.end; ++tree) {
+    const double* means = &means_[forest_.tree_offsets[tree] * forest_.leaf_size];
+    for (size_t k = 0; k < forest_.leaf_size; ++k)
+      totals[forest_.tree_output[tree] + k] += means[k];
+  }
+  for (size_t row = 0; row < n_rows; ++row) {
+    for (size_t k = 0; k < totals.size(); ++k) bias(row, k) = start(row, k) + totals[k];
+  }
+}
+
+void NodeMeans::credit_paths(const Predictor& predictor, const Matrix& matrix, TreeRange trees,
+                             double* out) const {
+  const size_t size = forest_.leaf_size;
+  const size_t width = forest_.n_features + 1;
+  predictor.visit_leaves(matrix, trees, [&](size_t first, size_t n_rows, const uint32_t* leaves) {
+    for (size_t tree = trees.first; tree < trees.end; ++tree, leaves += n_rows) {
+      check_interrupt();
+      const auto root = static_cast<size_t>(forest_.tree_offsets[tree]);
+      for (size_t row = 0; row < n_rows; ++row) {
+        double* own =
+            out + ((((first + row) * forest_.n_outputs) + forest_.tree_output[tree]) * width);
+        for (size_t node = leaves[row]; node != root; node = parents_[node]) {
+          const size_t parent = parents_[node];
+          for (size_t k = 0; k < size; ++k) {
+            own[(k * width) + forest_.feature[parent]] +=
+                means_[(node * size) + k] - means_[(parent * size) + k];
+          }
+        }
+      }
+    }
+  });
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,229 @@
+#include "infer/shap.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "simd/dispatch.h"
+
+namespace hornbeam {
+namespace {
+
+constexpr size_t kPointsPerPass = 8;
+constexpr size_t kMostCachedBytes = size_t{64} << 20;
+constexpr size_t kChunkBytes = size_t{1} << 19;
+constexpr size_t kMostGroupBytes = size_t{16} << 20;
+constexpr size_t kMostChunkRows = 1024;
+
+std::span<const double> points_of_pass(const Quadrature& rule, size_t first_point) {
+  return std::span(rule.points)
+      .subspan(first_point, std::min(kPointsPerPass, rule.points.size() - first_point));
+}
+
+}  // namespace
+
+// Explains a chunk of rows at a time, as groups of as many as the kernel takes.
+class Shap::Worker {
+ public:
+  static size_t n_sums(const Shap& shap) {
+    const size_t n = shap.features_.size();
+    return shap.pairs_ ? n * (n + 1) / 2 : n;
+  }
+  static size_t n_places(const Shap& shap) { return 2 * (shap.depth_ + 1); }
+
+  Worker(const Shap& shap, size_t group_rows, size_t most_rows)
+      : shap_(shap),
+        columns_(shap.packed_.columns),
+        group_rows_(group_rows),
+        keys_(columns_.size() * most_rows),
+        sums_(n_sums(shap) * most_rows),
+        products_(n_places(shap) * kPointsPerPass * group_rows),
+        cases_((shap.depth_ + 1) * group_rows),
+        ancestors_(shap.depth_ + 1) {}
+
+  void load(const Matrix& matrix, size_t first_row, size_t n_rows) {
+    n_rows_ = n_rows;
+    std::vector<uint32_t> keys(columns_.size());
+    for (size_t row = 0; row < round_up(n_rows, group_rows_); ++row) {
+      if (row < n_rows) columns_.read_keys(matrix, first_row + row, keys.data());
+      uint64_t* own = &keys_[position(row, keys.size())];
+      for (size_t slot = 0; slot < keys.size(); ++slot) {
+        own[slot * group_rows_] = keys[slot] * uint64_t{0x100000001};
+      }
+    }
+  }
+
+  void clear() { std::fill_n(sums_.data(), n_sums(shap_) * round_up(n_rows_, group_rows_), 0); }
+
+  void add(size_t tree, size_t component) {
+    const Walker& walker = shap_.packed_.walker;
+    const ShapTree& own = shap_.trees_[tree];
+    const Quadrature& rule = shap_.rule_of(tree);
+    for (size_t point = 0; point < own.n_points(); point += kPointsPerPass) {
+      ShapPass pass{.steps = own.steps().data(),
+                    .n_steps = own.steps().size(),
+                    .tables = tables_of(tree, component, rule, point),
+                    .weights = &rule.weights[point],
+                    .n_points = points_of_pass(rule, point).size(),
+                    .n_rows = group_rows_,
+                    .keys = nullptr,
+                    .sets = walker.sets(),
+                    .goes_right = goes_right,
+                    .walker = &walker,
+                    .credits = nullptr,
+                    .pairs = nullptr,
+                    .products = products_.data(),
+                    .cases = cases_.data(),
+                    .ancestors = ancestors_.data()};
+      for (size_t row = 0; row < n_rows_; row += group_rows_) {
+        pass.keys = &keys_[row * columns_.size()];
+        pass.credits = &sums_[row * n_sums(shap_)];
+        if (shap_.pairs_) pass.pairs = pass.credits + (shap_.features_.size() * group_rows_);
+        kernel_.run(pass);
+      }
+      check_interrupt();
+    }
+  }
+
+  // A pair's two entries have half of its credit each, and the diagonal has what is left.
+  void write(double* out, size_t row_step) const {
+    const std::span<const uint32_t> features = shap_.features_;
+    const size_t width = shap_.packed_.forest.n_features + 1;
+    const size_t diagonal = shap_.pairs_ ? width + 1 : 1;
+    for (size_t row = 0; row < n_rows_; ++row, out += row_step) {
+      const double* sum = &sums_[position(row, n_sums(shap_))];
+      for (const uint32_t feature : features) {
+        out[feature * diagonal] = *sum;
+        sum += group_rows_;
+      }
+      for (size_t i = 0; shap_.pairs_ && i < features.size(); ++i) {
+        for (size_t j = 0; j < i; ++j, sum += group_rows_) {
+          if (*sum == 0) continue;
+          const double half = *sum / 2;
+          out[(features[i] * width) + features[j]] = out[(features[j] * width) + features[i]] =
+              half;
+          out[features[i] * diagonal] -= half;
+          out[features[j] * diagonal] -= half;
+        }
+      }
+    }
+  }
+
+ private:
+  static bool goes_right(const void* walker, size_t node, uint32_t key) {
+    return static_cast<const Walker*>(walker)->goes_right(node, key);
+  }
+
+  // Of a row's first entry, in an array that is [group][n_entries][row in the group].
+  size_t position(size_t row, size_t n_entries) const {
+    return (row / group_rows_ * group_rows_ * n_entries) + (row % group_rows_);
+  }
+
+  const double* tables_of(size_t tree, size_t component, const Quadrature& rule, size_t point) {
+    const ShapTree& own = shap_.trees_[tree];
+    if (!shap_.tables_.empty()) {
+      const size_t earlier_points = (component * own.n_points()) + point;
+      return &shap_
+                  .tables_[shap_.table_offsets_[tree] + (earlier_points * own.doubles_per_point())];
+    }
+    double* tables = tables_.reserve(kPointsPerPass * own.doubles_per_point());
+    own.write_tables(shap_.packed_.forest, component, points_of_pass(rule, point), tables);
+    return tables;
+  }
+
+  const Shap& shap_;
+  const UsedColumns& columns_;
+  const ShapKernels& kernel_ = kernels<ShapKernels>();
+  size_t group_rows_;
+  size_t n_rows_ = 0;
+  Buffer<uint64_t> keys_;
+  Buffer<double> sums_;  // each column's credit, and then each pair's
+  Buffer<double> products_;
+  Buffer<int64_t> cases_;
+  Buffer<ShapAncestor> ancestors_;
+  Buffer<double> tables_;
+};
+
+Shap::Shap(const PackedForest& packed, bool pairs)
+    : packed_(packed), pairs_(pairs), trees_(packed.forest.n_trees()) {
+  const UsedColumns& columns = packed.columns;
+  for (size_t slot = 0; slot < columns.size(); ++slot) features_.push_back(columns.feature(slot));
+  std::ranges::sort(features_);
+  features_.erase(std::ranges::unique(features_).begin(), features_.end());
+  std::vector<uint32_t> column_of_slot(columns.size());
+  for (size_t slot = 0; slot < columns.size(); ++slot) {
+    column_of_slot[slot] = count_at_most<uint32_t>(features_, columns.feature(slot)) - 1;
+  }
+
+  parallel_for(trees_.size(), [&](size_t tree, size_t) {
+    trees_[tree] = ShapTree(packed, tree, column_of_slot, pairs);
+  });
+  for (size_t tree = 0; tree < trees_.size(); ++tree) {
+    rules_.try_emplace(trees_[tree].n_points(), trees_[tree].n_points());
+    depth_ = std::max<size_t>(depth_, packed.walker.depth(tree));
+  }
+  cache_tables();
+}
+
+void Shap::cache_tables() {
+  const ForestView& forest = packed_.forest;
+  size_t total = 0;
+  for (const ShapTree& tree : trees_) {
+    table_offsets_.push_back(total);
+    total += forest.leaf_size * tree.n_points() * tree.doubles_per_point();
+  }
+  if (total > kMostCachedBytes / sizeof(double)) return;
+  tables_ = Buffer<double>(total);
+  parallel_for(trees_.size(), [&](size_t tree, size_t) {
+    double* tables = &tables_[table_offsets_[tree]];
+    for (size_t component = 0; component < forest.leaf_size; ++component) {
+      for (size_t point = 0; point < trees_[tree].n_points(); point += kPointsPerPass) {
+        const auto points = points_of_pass(rule_of(tree), point);
+        trees_[tree].write_tables(forest, component, points, tables);
+        tables += points.size() * trees_[tree].doubles_per_point();
+      }
+    }
+  });
+}
+
+void Shap::explain(const Matrix& matrix, TreeRange trees, double* out) const {
+  const ForestView& forest = packed_.forest;
+  if (matrix.n_rows == 0) return;
+  std::vector<std::vector<size_t>> trees_of_output(forest.n_outputs);
+  for (size_t tree = trees.first; tree < trees.end; ++tree) {
+    for (size_t k = 0; k < forest.leaf_size; ++k) {
+      trees_of_output[forest.tree_output[tree] + k].push_back(tree);
+    }
+  }
+
+  const ShapKernels& kernel = kernels<ShapKernels>();
+  const size_t row_bytes = (1 + packed_.columns.size() + Worker::n_sums(*this)) * sizeof(double);
+  const size_t path_bytes = Worker::n_places(*this) * kPointsPerPass * sizeof(double);
+  const size_t rows_each = divide_up(matrix.n_rows, team_size());
+  const bool many = rows_each > kernel.many_rows * 3 / 8 &&
+                    (row_bytes + path_bytes) * kernel.many_rows <= kMostGroupBytes;
+  const size_t group_rows = many ? kernel.many_rows : kernel.few_rows;
+  // Tables that aren't cached are written for each chunk, which had then better be large.
+  const size_t chunk_bytes = tables_.empty() ? 8 * kChunkBytes : kChunkBytes;
+  const size_t most_rows = std::clamp(chunk_bytes / row_bytes, group_rows, kMostChunkRows);
+  const size_t n_chunks = round_up(divide_up(matrix.n_rows, most_rows), team_size());
+  const size_t chunk_rows = round_up(divide_up(matrix.n_rows, n_chunks), group_rows);
+
+  const size_t width = forest.n_features + 1;
+  const size_t output_step = pairs_ ? width * width : width;
+  const size_t row_step = forest.n_outputs * output_step;
+  std::vector<std::unique_ptr<Worker>> workers(team_size());
+  parallel_ranges(matrix.n_rows, chunk_rows, [&](size_t first, size_t end, size_t thread) {
+    if (!workers[thread]) workers[thread] = std::make_unique<Worker>(*this, group_rows, chunk_rows);
+    Worker& worker = *workers[thread];
+    worker.load(matrix, first, end - first);
+    for (size_t output = 0; output < forest.n_outputs; ++output) {
+      worker.clear();
+      for (const size_t tree : trees_of_output[output]) {
+        worker.add(tree, output - forest.tree_output[tree]);
+      }
+      worker.write(out + (first * row_step) + (output * output_step), row_step);
+    }
+  });
+}
+
+}  // namespace hornbeam
