@@ -69,7 +69,7 @@ def test_every_type_reads_alike_in_every_library(library, dtype, values, numbers
         ([pd.Interval(1, 2), pd.Interval(0, 1)], "category", [1, 0]),
         ([uuid.UUID(int=2), uuid.UUID(int=1)], object, [1, 0]),
         (["1970-02", None], "period[M]", [31 * DAY, nan]),
-        ([0.0, 2.0], pd.SparseDtype(float, 0.0), [0, 2]),
+        ([1.0, 2.0], pd.SparseDtype(float, 1.0), [1, 2]),
         ([nan, 2.0], pd.SparseDtype(float), [nan, 2]),
     ],
 )
@@ -82,6 +82,12 @@ def test_pandas_own_types(values, dtype, numbers, copies):
 def test_polars_text_types_agree(dtype, copies):
     table = pl.DataFrame({"x": pl.Series(["b", None, "a"] * copies, dtype=dtype)})
     assert_array_equal(encoded(table)[:, 0], [1, nan, 0] * copies)
+
+
+def test_sparse_pandas_columns_stay_sparse():
+    dummies = pd.get_dummies(pd.Series(list("abca")), sparse=True)
+    found = encode_array(dummies[["c", "a", "b"]], schema_of(dummies))
+    assert_array_equal(found.toarray(), np.eye(3)[[0, 1, 2, 0]])
 
 
 def test_polars_wide_integers_and_nulls():

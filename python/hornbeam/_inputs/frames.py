@@ -22,6 +22,7 @@ from .columns import (
     engine_numbers,
     with_gaps,
 )
+from .sparse import canonical_rows
 
 # Up to this many rows, Python's objects are quicker than any vectorised call.
 _FEW_ROWS = 16
@@ -29,8 +30,8 @@ _FEW_ROWS = 16
 # As NumPy arrays these are exact, with NaN for null.
 _POLARS_PLAIN = {"Float32", "Float64", "Int8", "Int16", "Int32", "UInt8", "UInt16", "UInt32"}
 
-# The column labels, the number of rows, and the columns or one array of them all.
-Contents = tuple[list[Any], int, list[Column] | Array]
+# The column labels, the number of rows, and the data as `Table` holds it.
+Contents = tuple[list[Any], int, Any]
 
 
 def read_frame(frame: Any) -> Contents | None:
@@ -98,13 +99,33 @@ def _read_pandas(frame: Any) -> Contents:
     # These two private names have no public equal that takes under 15 microseconds a column.
     if frame._can_fast_transpose and frame.values.dtype.kind in "biuf":
         return labels, len(frame), engine_numbers(frame.values)
+    arrays = list(frame._iter_column_arrays())
+    if arrays and all(map(_is_mostly_zero, arrays)):
+        return labels, len(frame), _join_sparse(arrays)
     columns = [
         array
         if type(array) is np.ndarray and array.dtype in ENGINE_DTYPES and array.flags.aligned
         else _pandas_column(array, f"Column {label!r}")
-        for label, array in zip(labels, frame._iter_column_arrays(), strict=True)
+        for label, array in zip(labels, arrays, strict=True)
     ]
     return labels, len(frame), columns
+
+
+def _is_mostly_zero(array: Any) -> bool:
+    pandas = get_pandas()
+    if not isinstance(array, pandas.arrays.SparseArray) or array.dtype.kind not in "biuf":
+        return False
+    return bool(pandas.notna(array.fill_value) and array.fill_value == 0)
+
+
+def _join_sparse(arrays: list[Any]) -> Any:
+    from scipy import sparse
+
+    values = np.concatenate([array.sp_values for array in arrays])
+    rows = np.concatenate([array.sp_index.to_int_index().indices for array in arrays])
+    offsets = np.cumsum([0, *(array.npoints for array in arrays)])
+    shape = len(arrays[0]), len(arrays)
+    return canonical_rows(sparse.csc_array((values, rows, offsets), shape=shape))
 
 
 def _pandas_column(array: Any, name: str) -> Column:

@@ -92,7 +92,10 @@ class Schema:
         """For `Cuts`: each column's count of codes, or nothing if none is categorical."""
         if not any(encoding.n_categories for encoding in self.encodings.values()):
             return ()
-        return tuple(self.encoding(column).n_categories for column in range(self.n_features))
+        counts = [0] * self.n_features
+        for column, encoding in self.encodings.items():
+            counts[column] = encoding.n_categories
+        return tuple(counts)
 
     @property
     def feature_types(self) -> tuple[str, ...] | None:

@@ -12,7 +12,17 @@ from .._errors import XGBoostError
 from .._limits import MAX_CATEGORIES, check_limit
 from .arrays import levels_of_numbers
 from .categories import sorted_categories, sorted_distinct, tidy_all, tidy_categories
-from .columns import LARGEST_EXACT, Column, Levels, Times, is_empty, present, take, without_marker
+from .columns import (
+    LARGEST_EXACT,
+    Array,
+    Column,
+    Levels,
+    Times,
+    is_empty,
+    present,
+    take,
+    without_marker,
+)
 from .names import match_columns
 from .schema import NUMBER, Encoding, Schema
 from .table import Table, check_distinct, read_table
@@ -59,9 +69,14 @@ def survey_features(
     _refuse_unsplit(table)
     counted = None if weights is None or weights.all() else weights > 0
     findings = {}
-    for index, column in table.columns(_worth_a_look(table)):
-        column = column if counted is None else take(column, counted)
+    first_row = 0 if counted is None else int(counted.argmax())
+    for index, column in table.columns(_worth_a_look(table, first_row)):
         declared = table.types[index] if table.types else None
+        if declared != "c" and isinstance(column, np.ndarray):
+            head = column[:64] if counted is None else column[:64][counted[:64]]
+            if _is_ordinary(head, table.missing).any():
+                continue
+        column = column if counted is None else take(column, counted)
         found = _survey_column(column, declared, table.missing, table.describe(index))
         if found is not None:
             findings[index] = found
@@ -81,16 +96,20 @@ def _refuse_unsplit(table: Table) -> None:
                 )
 
 
-def _worth_a_look(table: Table) -> Iterable[int]:
-    """The columns that may be more than ordinary numbers, as told by the first row."""
+def _worth_a_look(table: Table, first_row: int) -> Iterable[int]:
+    """The columns that may be more than ordinary numbers, as told by one row."""
     if isinstance(table.data, list):
         return range(table.n_columns)
     chosen = {index for index, name in enumerate(table.types or ()) if name == "c"}
     if not table.is_sparse and table.n_rows:
-        first = table.data[0].astype(np.float64)
-        unusual = ~(np.abs(first) < LARGEST_EXACT / 2) | (first == table.missing)
-        chosen.update(np.flatnonzero(unusual).tolist())
+        ordinary = _is_ordinary(table.data[first_row], table.missing)
+        chosen.update(np.flatnonzero(~ordinary).tolist())
     return sorted(chosen)
+
+
+def _is_ordinary(values: Array, missing: float) -> Array:
+    """One such value shows that its column is neither empty nor made of huge integers."""
+    return np.asarray((np.abs(values, dtype=float) < LARGEST_EXACT / 2) & (values != missing))
 
 
 def _survey_column(
