@@ -3,6 +3,7 @@
 #include <string>
 #include <type_traits>
 
+#include "base/crc32.h"
 #include "base/error.h"
 #include "bind/bind.h"
 #include "bind/ubjson.h"
@@ -116,6 +117,11 @@ py::object to_python(Forest forest) {
 void bind_model(py::module_& module) {
   module.def("validate", [](py::handle forest) { validate(BoundForest(forest)); });
   module.def("dump_trees", dump_trees);
+  module.def("crc32", [](const py::buffer& data, uint32_t previous) {
+    const py::buffer_info bytes = data.request();
+    require(bytes.ndim == 1 && bytes.strides[0] == 1, "A checksum needs contiguous bytes.");
+    return crc32({static_cast<const char*>(bytes.ptr), static_cast<size_t>(bytes.size)}, previous);
+  });
   module.def("decode_ubjson", decode_ubjson);
   module.def("json_float_arrays", json_arrays<float>);
   module.def("json_integer_arrays", json_arrays<int64_t>);

@@ -6,6 +6,7 @@ import json
 import os
 import pickle
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from format_cases import assert_same_model, model_of, random_forest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hornbeam import XGBoostError, formats
+from hornbeam import XGBoostError, _core, formats
 from hornbeam._inputs import Schema
 from hornbeam.formats import archive
 
@@ -101,6 +102,13 @@ def test_ordinary_tools_read_the_file(model):
         assert json.loads(opened.read("header.json"))["version"] == 1
     file.seek(0)
     np.testing.assert_array_equal(np.load(file)["forest/value"], model.forest.value)
+
+
+@pytest.mark.parametrize("size", [0, 1, 2400, 2401, 2407, 2408, 4801, 18784, 18793, 100_003])
+def test_the_checksum_is_zlibs(rng, size):
+    data = memoryview(rng.bytes(size + 1))[1:]
+    for previous in (0, 0xDEADBEEF):
+        assert _core.model.crc32(data, previous) == zlib.crc32(data, previous)
 
 
 def test_a_change_to_any_byte_or_a_cut_anywhere_is_refused(rng):

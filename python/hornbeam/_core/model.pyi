@@ -18,6 +18,9 @@ def dump_trees(
 ) -> list[str]:
     """Each tree as "text", "json" or "dot". The rest is `DumpOptions`, in `cpp/model/dump.h`."""
 
+def crc32(data: bytes | memoryview, previous: int, /) -> int:
+    """The same as `zlib.crc32`, and faster."""
+
 def decode_ubjson(data: bytes, /) -> Any:
     """A UBJSON document, with typed arrays as NumPy's. Raises ValueError if it is malformed."""
 

@@ -10,17 +10,18 @@ import io
 import math
 import re
 import struct
-import zlib
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hornbeam import _core
+
 MAGIC = b"PK\x03\x04"
 
 _ALIGNMENT = 64
-_CHECKSUM_SIZE = 8
+CHECKSUM_SIZE = 8
 _MEMBER_HEADER = struct.Struct("<26xHH")  # ends in the lengths of the name and the extra fields
 _PADDING_FIELD = 0xD935  # the id that zipalign uses
 _ZIP64_FIELD_SIZE = 20
@@ -31,8 +32,12 @@ _NPY_HEADER = re.compile(
 )
 
 
-def _checksum(archive: memoryview) -> bytes:
-    return b"%08x" % zlib.crc32(archive[:-_CHECKSUM_SIZE])
+def checksum(*parts: bytes | memoryview) -> bytes:
+    """The CRC-32 of the parts laid end to end, as hexadecimal digits."""
+    crc = 0
+    for part in parts:
+        crc = _core.model.crc32(part, crc)
+    return b"%08x" % crc
 
 
 def pack(members: Mapping[str, bytes | NDArray[Any]]) -> bytes:
@@ -41,7 +46,7 @@ def pack(members: Mapping[str, bytes | NDArray[Any]]) -> bytes:
 
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.comment = bytes(_CHECKSUM_SIZE)
+        archive.comment = bytes(CHECKSUM_SIZE)
         for name, content in members.items():
             info = zipfile.ZipInfo(name)
             info.create_system = 3  # Unix, wherever it is written
@@ -55,14 +60,14 @@ def pack(members: Mapping[str, bytes | NDArray[Any]]) -> bytes:
                     array = np.asarray(content, content.dtype.newbyteorder("<"), order="C")
                     np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
     with buffer.getbuffer() as view:
-        view[-_CHECKSUM_SIZE:] = _checksum(view)
+        view[-CHECKSUM_SIZE:] = checksum(view[:-CHECKSUM_SIZE])
     return buffer.getvalue()
 
 
 def unpack(data: bytes) -> dict[str, memoryview]:
     """The members of an archive that `pack` made."""
     view = memoryview(data)
-    if _checksum(view) != data[-_CHECKSUM_SIZE:]:
+    if checksum(view[:-CHECKSUM_SIZE]) != data[-CHECKSUM_SIZE:]:
         raise ValueError("its checksum is wrong, so it was cut short or altered")
     members = {}
     position = 0

@@ -8,13 +8,13 @@ the rest of the file, and the native bytes in Base64.
 from __future__ import annotations
 
 import binascii
-import zlib
 
 import numpy as np
 
 from hornbeam._forest import ARRAYS
 from hornbeam._model import Model
 from hornbeam.formats import checks, native
+from hornbeam.formats.archive import CHECKSUM_SIZE, checksum
 from hornbeam.formats.xgboost import legacy
 from hornbeam.formats.xgboost.reader import read_document
 from hornbeam.formats.xgboost.syntax import SYNTAXES, decode
@@ -22,7 +22,6 @@ from hornbeam.formats.xgboost.writer import FOREIGN_BOOSTER, write_document
 
 _ATTRIBUTE = "hornbeam_model"
 _TAG = b"hornbeam:"
-_CHECKSUM_SIZE = 8
 _END = b"."
 
 
@@ -31,7 +30,7 @@ def write(model: Model, file_format: str) -> bytes:
     syntax = SYNTAXES[file_format]
     document = write_document(model, syntax)
     payload = binascii.b2a_base64(native.write(model), newline=False)
-    text = syntax.string(b"".join([_TAG, b"0" * _CHECKSUM_SIZE, payload, _END]))
+    text = syntax.string(b"".join([_TAG, b"0" * CHECKSUM_SIZE, payload, _END]))
     learner = document["learner"]
     others = {key: value for key, value in learner["attributes"].items() if key != _ATTRIBUTE}
     learner["attributes"] = {_ATTRIBUTE: text, **others}  # first, where `read` looks for it
@@ -41,11 +40,7 @@ def write(model: Model, file_format: str) -> bytes:
     start, end = text.index(_TAG) + len(_TAG), text.rindex(_END)
     before = b"".join([*pieces[:position], text[:start]])
     after = b"".join([text[end:], *pieces[position + 1 :]])
-    return b"".join([before, _checksum(before, after), payload, after])
-
-
-def _checksum(before: bytes | memoryview, after: bytes | memoryview) -> bytes:
-    return b"%08x" % zlib.crc32(after, zlib.crc32(before))
+    return b"".join([before, checksum(before, after), payload, after])
 
 
 def read(data: bytes) -> Model:
@@ -54,15 +49,15 @@ def read(data: bytes) -> Model:
         return read_document(legacy.decode(data))
     if (tag := data.find(_TAG, 0, 128)) >= 0:
         view, start = memoryview(data), tag + len(_TAG)
-        payload, end = start + _CHECKSUM_SIZE, data.find(_END, start)
-        if _checksum(view[:start], view[end:]) == data[start:payload]:
+        payload, end = start + CHECKSUM_SIZE, data.find(_END, start)
+        if checksum(view[:start], view[end:]) == data[start:payload]:
             return native.read(binascii.a2b_base64(view[payload:end]))
 
     document = decode(data)
     text = document["learner"].get("attributes", {}).pop(_ATTRIBUTE, None)
     if text is None:
         return read_document(document)
-    carried = native.read(binascii.a2b_base64(text[len(_TAG) + _CHECKSUM_SIZE : -len(_END)]))
+    carried = native.read(binascii.a2b_base64(text[len(_TAG) + CHECKSUM_SIZE : -len(_END)]))
     if document["learner"]["gradient_booster"]["name"] == FOREIGN_BOOSTER:
         return carried
     checks.validate(carried)

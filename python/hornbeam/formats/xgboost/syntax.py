@@ -47,7 +47,7 @@ class Syntax(ABC):
         """The encoding of ASCII text that needs no escapes."""
 
     def encode(self, value: Any) -> bytes:
-        return b"".join(self.pieces(value))
+        return value if isinstance(value, bytes) else b"".join(self.pieces(value))
 
     def array(self, values: NDArray[Any]) -> bytes:
         return self.arrays(values, np.array([0, len(values)]))[0]
@@ -64,11 +64,9 @@ class Json(Syntax):
                 yield from self.pieces(item)
             yield b"}"
         elif isinstance(value, list):
-            yield b"["
-            for position, item in enumerate(value):
-                yield b"," * (position > 0)
-                yield from self.pieces(item)
-            yield b"]"
+            yield from (b"[", b",".join(map(self.encode, value)), b"]")
+        elif isinstance(value, int):
+            yield self.integer(value)
         elif isinstance(value, np.ndarray):
             yield self.array(value)
         else:
@@ -104,8 +102,7 @@ class Ubjson(Syntax):
             yield b"}"
         elif isinstance(value, list):
             yield b"[#" + self.integer(len(value))
-            for item in value:
-                yield from self.pieces(item)
+            yield from map(self.encode, value)
         elif isinstance(value, np.ndarray):
             yield self.array(value)
         elif isinstance(value, str):

@@ -81,8 +81,8 @@ def _write_booster(model: Model, stated_intercept: Any, syntax: Syntax) -> dict[
             "num_parallel_tree": str(parallel),
             "num_trees": str(forest.n_trees),
         },
-        "iteration_indptr": forest.round_offsets.tolist(),
-        "tree_info": forest.tree_output.tolist(),
+        "iteration_indptr": list(map(syntax.integer, forest.round_offsets.tolist())),
+        "tree_info": list(map(syntax.integer, forest.tree_output.tolist())),
         "trees": write_trees(forest, syntax),
     }
     gbtree = {"model": trees, "name": "gbtree"}
