@@ -25,6 +25,12 @@ if TYPE_CHECKING:
     from .estimators.xgb_forest import XGBRFRegressor as XGBRFRegressor
     from .estimators.xgb_ranker import XGBRanker as XGBRanker
     from .loading import load as load
+    from .plotting import plot_importance as plot_importance
+    from .plotting import plot_learning_curves as plot_learning_curves
+    from .plotting import plot_shap_summary as plot_shap_summary
+    from .plotting import plot_shap_waterfall as plot_shap_waterfall
+    from .plotting import plot_tree as plot_tree
+    from .plotting import to_graphviz as to_graphviz
     from .training import cv as cv
     from .training import train as train
 
@@ -41,6 +47,14 @@ _EXPORTS = {
     "estimators.xgb_ranker": ["XGBRanker"],
     "training": ["cv", "train"],
     "loading": ["load"],
+    "plotting": [
+        "plot_importance",
+        "plot_learning_curves",
+        "plot_shap_summary",
+        "plot_shap_waterfall",
+        "plot_tree",
+        "to_graphviz",
+    ],
 }
 _SUBMODULES = ["callback", "config", "core", "interpret", "plotting", "sklearn", "training"]
 _UNSUPPORTED = ["RabitTracker", "collective", "federated", "spark", "tracker"]
