@@ -13,6 +13,7 @@ from reading import frame, schema_of
 
 from hornbeam._inputs import (
     Schema,
+    count_categories,
     encode_array,
     encode_features,
     learn_schema,
@@ -111,3 +112,10 @@ def test_imported_plain_codes_are_the_frames_own(copies):
     for table in frame(values), polars.cast(pl.Categorical):
         with pytest.raises(ValueError, match="no names for its categories"):
             encode_array(table, schema)
+
+
+def test_the_data_tells_how_many_plain_codes_there_are():
+    schema = Schema.from_xgboost(2, None, ["q", "c"])
+    assert count_categories(schema, [[[9, 2], [9, nan]], [[9, 4]]]) == (0, 5)
+    with pytest.raises(ValueError, match="limit"):
+        count_categories(schema, [[[0, np.inf]]])

@@ -1,6 +1,6 @@
 """From the user's features to the engine's Matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._core import data
 from .._errors import XGBoostError
-from .._limits import MAX_ROWS
+from .._limits import MAX_CATEGORIES, MAX_ROWS, check_limit
 from .columns import ENGINE_DTYPES, Column, without_marker
 from .encoding import encode_column
 from .names import match_columns
@@ -77,6 +77,25 @@ def encode_array(
     for index, column in table.columns(range(table.n_columns)):
         array[:, index] = encode_column(column, NUMBER, table.missing, "")
     return array
+
+
+def count_categories(schema: Schema, batches: Iterable[Any]) -> tuple[int, ...]:
+    """`schema.n_categories`, with any count that an imported model lacks taken from the data."""
+    unknown = {
+        index: 1
+        for index, encoding in schema.encodings.items()
+        if encoding.kind == "code" and encoding.categories is None
+    }
+    if not unknown:
+        return schema.n_categories
+    for batch in batches:
+        table = _encode(read_table(batch), schema, by_name=True, allow_empty=True)
+        for index, column in table.columns(unknown):
+            codes = encode_column(column, NUMBER, table.missing, "")
+            largest = min(float(np.fmax.reduce(codes, initial=0)), 2.0**63)
+            unknown[index] = max(unknown[index], int(largest) + 1)
+    check_limit(max(unknown.values()), MAX_CATEGORIES, "category codes in one column")
+    return tuple(unknown.get(index, count) for index, count in enumerate(schema.n_categories))
 
 
 def _encode(table: Table, schema: Schema, by_name: bool, allow_empty: bool) -> Table:
