@@ -150,6 +150,11 @@ void bind_objective(py::module_& module) {
   bind_options(module);
   bind_numerics(module);
   module.def("apply_link", linked);
+  module.def("invert_link", [](Link link, const Array<double>& predictions) {
+    std::vector<double> values(predictions.data(), predictions.data() + predictions.size());
+    invert_link(link, values.data(), values.size());
+    return to_numpy(std::move(values));
+  });
 
   py::class_<BoundTargets>(module, "Targets")
       .def(py::init<const Array<double>&, const Optional<double>&, const Optional<int64_t>&,

@@ -55,6 +55,19 @@ double mean_of_positives(std::span<const double> values, const Targets& targets)
                        });
 }
 
+double mean_of_intervals(const Targets& targets) {
+  const auto middles = [&](const double* lower, size_t n, double* middle, double* known) {
+    for (size_t i = 0; i < n; ++i) {
+      const double upper = lower[i + targets.n_rows];
+      const double low = std::isfinite(lower[i]) ? lower[i] : upper;
+      const double high = std::isfinite(upper) ? upper : low;
+      known[i] = std::isfinite(low) ? 1 : 0;
+      middle[i] = std::isfinite(low) ? (low + high) / 2 : 0;
+    }
+  };
+  return ratio_of_sums(targets.column(0), targets, middles);
+}
+
 double label_quantile(std::span<const double> values, double level, const Targets& targets) {
   const Weights& weights = targets.weights;
   if (!weights.whole) return weighted_quantile(values, weights.values, level, *targets.collective);

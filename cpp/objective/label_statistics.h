@@ -13,6 +13,9 @@ double weighted_mean(std::span<const double> values, const Targets& targets);
 double mean_in_log_space(std::span<const double> values, const Targets& targets);  // of 1 + value
 double mean_of_positives(std::span<const double> values, const Targets& targets);  // or NaN
 
+// Of the middles of the intervals between two labels, or of their finite ends. NaN if none has one.
+double mean_of_intervals(const Targets& targets);
+
 // XGBoost's estimate: at level * (n + 1), interpolated. Fractional weights use the inverted CDF.
 double label_quantile(std::span<const double> values, double level, const Targets& targets);
 

@@ -5,13 +5,26 @@
 
 #include "base/buffer.h"
 #include "objective/link_kernels.h"
-#include "simd/dispatch.h"
+#include "simd/elementary.h"
 
 namespace hornbeam {
 
 void apply_link_by_output(Link link, double* values, size_t stride, size_t n_rows,
                           size_t n_outputs) {
   kernels<LinkKernels>().by_output(link, values, stride, n_rows, n_outputs);
+}
+
+void invert_link(Link link, double* values, size_t n_outputs) {
+  const auto log_of = [](double value) { return portable_log(value == 0 ? 1e-6 : value); };
+  for (size_t output = n_outputs; output-- > 0;) {
+    double& value = values[output];
+    if (link == Link::logistic) value = log_of(value) - log_of(1 - value);
+    if (link == Link::exp) value = log_of(value);
+    if (link == Link::chained && output > 0) {
+      const double gap = std::max(value - values[output - 1] - kChainGap, kChainGap);
+      value = gap + log_of(-apply(Elementary::expm1, -gap));
+    }
+  }
 }
 
 void apply_link(Link link, double* values, size_t n_rows, size_t n_outputs) {

@@ -26,7 +26,12 @@ constexpr size_t linked_width(Link link, size_t n_outputs) {
 // start of `values`, which needs no slack.
 void apply_link(Link link, double* values, size_t n_rows, size_t n_outputs);
 
-// The same bits on values[output * stride + row]. The result is in the first linked_width outputs.
+// In place, from one row's predictions back to margins, for the logistic, exp and chained links. A
+// prediction on the edge of the link's range is moved in by 1e-6. Other links leave the values.
+void invert_link(Link link, double* values, size_t n_outputs);
+
+// The same bits as apply_link, on values[output * stride + row]. The result is in the first
+// linked_width outputs.
 void apply_link_by_output(Link link, double* values, size_t stride, size_t n_rows,
                           size_t n_outputs);
 

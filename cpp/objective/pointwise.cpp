@@ -13,9 +13,6 @@
 namespace hornbeam {
 namespace {
 
-// Stands in for a mean of exactly 0, or for its distance from 1, where the link is infinite.
-constexpr double kNearlyZero = 1e-6;
-
 const PointwiseLoss& find_loss(std::string_view name) {
   const PointwiseKernels& table = kernels<PointwiseKernels>();
   for (const PointwiseLoss& loss : std::span(table.losses, table.n_losses)) {
@@ -157,18 +154,18 @@ double PointwiseObjective::newton_step_from(double margin, size_t output) const 
 double PointwiseObjective::start(size_t output) const {
   const std::span<const double> values = labels(output);
   const auto mean = [&] { return weighted_mean(values, targets_); };
-  const auto log_of = [](double value) { return portable_log(value > 0 ? value : kNearlyZero); };
+  const auto margin_of = [](Link link, double value) {
+    invert_link(link, &value, 1);
+    return value;
+  };
   const bool reweighted = options_.scale_pos_weight != 1;
   switch (loss_.start) {
     case Start::mean:
       return reweighted ? newton_step_from(0, output) : mean();
-    case Start::logit_mean: {
-      if (reweighted) return newton_step_from(0, output);
-      const double share = mean();
-      return log_of(share) - log_of(1 - share);
-    }
+    case Start::logit_mean:
+      return reweighted ? newton_step_from(0, output) : margin_of(Link::logistic, mean());
     case Start::log_mean:
-      return log_of(mean());
+      return margin_of(Link::exp, mean());
     case Start::mean_log1p:
       return mean_in_log_space(values, targets_);
     case Start::majority:
@@ -182,7 +179,9 @@ double PointwiseObjective::start(size_t output) const {
     case Start::log_half:
       break;
   }
-  return portable_log(0.5);
+  const double half = portable_log(0.5);
+  const double typical = mean_of_intervals(targets_);
+  return std::abs(typical - half) > loss_.reach * options_.aft_scale ? typical : half;
 }
 
 std::vector<double> PointwiseObjective::intercept() const {

@@ -1,6 +1,7 @@
 #include "objective/pointwise_kernels.h"
 
 #include "objective/losses/absolute.h"
+#include "objective/losses/aft.h"
 #include "objective/losses/expectile.h"
 #include "objective/losses/hinge.h"
 #include "objective/losses/logistic.h"
@@ -14,7 +15,7 @@ namespace hornbeam {
 namespace HORNBEAM_ISA {
 namespace {
 
-// Calls step(first row) for whole vectors of rows. The last few are first copied to whole vectors.
+// Calls step(rows, out) on whole vectors of rows. The last few are first copied to a whole vector.
 template <size_t Lanes, class Out, class Step>
 [[gnu::always_inline]] inline void in_whole_vectors(const RowRange& rows, Out* out,
                                                     const Step& step) {
@@ -69,8 +70,14 @@ void values(const LossContext& context, const RowRange& rows, double* out) {
 
 template <class Loss>
 constexpr PointwiseLoss loss(const char* name) {
-  return {name, Loss::kStart, requires { Loss::kAnneals; },
-          [](const LossContext& context) { return Loss(context).traits(); }, derivatives<Loss>};
+  double reach = 0;
+  if constexpr (Loss::kStart == Start::log_half) reach = Loss::kReach;
+  return {name,
+          Loss::kStart,
+          requires { Loss::kAnneals; },
+          reach,
+          [](const LossContext& context) { return Loss(context).traits(); },
+          derivatives<Loss>};
 }
 
 template <ValueFunction Value>
@@ -97,6 +104,10 @@ constexpr PointwiseLoss kLosses[] = {
     loss<Poisson>("poisson"),
     loss<Gamma>("gamma"),
     loss<Tweedie>("tweedie"),
+    loss<AcceleratedFailure<NormalNoise>>("aft normal"),
+    loss<AcceleratedFailure<LogisticNoise>>("aft logistic"),
+    loss<AcceleratedFailure<ExtremeNoise>>("aft extreme"),
+
 };
 
 constexpr PointwiseMetric kMetrics[] = {
@@ -119,6 +130,11 @@ constexpr PointwiseMetric kMetrics[] = {
     metric<gamma_deviance>("gamma-deviance", Link::exp),
     metric<of_mean<tweedie_loss>>("tweedie-nloglik"),
     metric<tweedie_loss>("tweedie-nloglik", Link::exp),
+    metric<aft_loss<NormalNoise>>("aft-nloglik normal", Link::exp),
+    metric<aft_loss<LogisticNoise>>("aft-nloglik logistic", Link::exp),
+    metric<aft_loss<ExtremeNoise>>("aft-nloglik extreme", Link::exp),
+    metric<within_interval>("interval-regression-accuracy"),
+
 };
 
 constexpr PointwiseKernels kTable{kLosses, sizeof kLosses / sizeof kLosses[0], kMetrics,

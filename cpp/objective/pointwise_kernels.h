@@ -44,13 +44,14 @@ enum class Start : uint8_t {
   quantile,
   step_from_mean,  // one Newton step
   step_from_median,
-  log_half,
+  log_half,  // unless the times are more than `reach` scales away: then their mean logarithm
 };
 
 struct PointwiseLoss {
   const char* name;
   Start start;
   bool anneals;
+  double reach;
   PairTraits (*traits)(const LossContext& context);
   void (*derivatives)(const LossContext& context, const RowRange& rows, Pair* pairs);
 };

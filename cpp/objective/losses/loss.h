@@ -83,6 +83,15 @@ struct Predictions {
   Doubles upper_label;
 };
 
+// Adapts a metric that reads the margins of Link::exp to the predictions of any link.
+template <Doubles (*Metric)(const LossContext&, Predictions)>
+Doubles of_mean(const LossContext& context, Predictions rows) {
+  rows.value = log(rows.value > 0 ? rows.value : broadcast(1e-16));
+  return Metric(context, rows);
+}
+
+constexpr double kLogRootOfTwoPi = 0.9189385332046727;
+
 // The greatest power of two that is at most `value`, a positive normal number.
 inline double power_of_two_below(double value) {
   return as<double>(as<uint64_t>(value) & 0x7ff0000000000000);

@@ -90,17 +90,9 @@ struct Gamma {
   }
 };
 
-// The metrics below read the logarithm of the mean. This adapts one to any link.
-template <Doubles (*Metric)(const LossContext&, Predictions)>
-Doubles of_mean(const LossContext& context, Predictions rows) {
-  rows.value = log(rows.value > 0 ? rows.value : broadcast(1e-16));
-  return Metric(context, rows);
-}
-
 // log(x!), by Stirling's series after moving x up by 10.
 inline Doubles log_factorial(Doubles x) {
   constexpr double kStirling[] = {1. / 12, -1. / 360, 1. / 1260, -1. / 1680, 1. / 1188};
-  constexpr double kLogRootOfTwoPi = 0.9189385332046727;
   const Doubles moved = x + 10;
   const Doubles inverse = 1 / moved;
   Doubles skipped = broadcast(1.);  // the factors in between, each over `moved`
@@ -109,6 +101,7 @@ inline Doubles log_factorial(Doubles x) {
          inverse * polynomial(inverse * inverse, kStirling);
 }
 
+// These read the logarithm of the mean.
 inline Doubles poisson_loss(const LossContext& /*context*/, Predictions rows) {
   return exp(rows.value) - rows.label * rows.value;
 }

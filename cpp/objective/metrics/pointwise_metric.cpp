@@ -2,7 +2,7 @@
 #include <string>
 
 #include "base/error.h"
-#include "objective/metrics/predictions.h"
+#include "objective/block_linker.h"
 #include "objective/metrics/row_mean.h"
 #include "objective/pointwise.h"
 #include "simd/dispatch.h"

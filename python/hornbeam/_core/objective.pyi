@@ -21,6 +21,9 @@ class Link(Enum):
 def apply_link(link: Link, margins: NDArray[np.float64], /) -> NDArray[np.float64]:
     """From shape (rows, outputs) to the same, or to (rows, 1) for `argmax`."""
 
+def invert_link(link: Link, predictions: NDArray[np.float64], /) -> NDArray[np.float64]:
+    """The margins of one row."""
+
 class LossOptions:
     """See `cpp/objective/options.h`."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hornbeam._core import objective as engine
-from hornbeam._core.objective import Elementary, Link, elementary
+from hornbeam._core.objective import Link
 from hornbeam._errors import XGBoostError
 
 from .table import OBJECTIVES, OLD_NAMES, OPTIONS, Row
@@ -21,7 +21,6 @@ from .targets import Floats, Targets, class_numbers
 SORTED_EXPECTILES = "sorted_expectiles"
 
 _PARAMETERS = {name for row in OBJECTIVES.values() for name in row.parameters} | {SORTED_EXPECTILES}
-_CHAIN_GAP = 1e-6
 _POISSON_STEP = 0.7
 
 
@@ -136,7 +135,7 @@ class Loss:
         if self.link == Link.chained and options.n_outputs > 1:
             kernel = "chained_expectiles"
         if kernel == "aft":
-            kernel, native = f"aft {self.distribution}", targets.with_intervals(self.name)
+            kernel, native = f"aft {self.distribution}", targets.with_intervals(self.name, log=True)
         else:
             native = targets.with_labels(self.name, domain, several=self.row.several_labels)
         return engine.Objective(kernel, native, options, n_threads)
@@ -165,17 +164,8 @@ class Loss:
         scores = np.array(base_score, dtype=np.float64).reshape(-1)
         if scores.size not in (1, n_outputs):
             raise XGBoostError(f"base_score has {scores.size} values for {n_outputs} outputs.")
-        margins = scores = np.resize(scores, n_outputs)
-        need = "finite"
-        if self.link == Link.logistic:
-            need = "between 0 and 1"
-            margins = elementary(Elementary.log, scores) - elementary(Elementary.log, 1 - scores)
-        elif self.link == Link.exp:
-            need, margins = "above 0", elementary(Elementary.log, scores)
-        elif self.link == Link.chained:
-            gaps = np.maximum(np.diff(scores) - _CHAIN_GAP, _CHAIN_GAP)
-            unsoftened = gaps + elementary(Elementary.log, -elementary(Elementary.expm1, -gaps))
-            margins = np.concatenate([scores[:1], unsoftened])
+        margins = engine.invert_link(self.link, np.resize(scores, n_outputs))
+        need = {Link.logistic: "from 0 to 1", Link.exp: "positive"}.get(self.link, "finite")
         if not np.isfinite(margins).all():
             raise XGBoostError(
                 f"base_score must be {need} for {self.name}, but it is {base_score}."
@@ -184,7 +174,11 @@ class Loss:
 
     def to_base_score(self, margins: ArrayLike) -> Floats:
         """The reverse of `to_margin`."""
-        margins = np.array(margins, dtype=np.float64).reshape(1, -1)
-        if self.link in (Link.logistic, Link.exp, Link.chained):
-            margins = engine.apply_link(self.link, margins)
-        return margins.reshape(-1)
+        margins = np.array(margins, dtype=np.float64).reshape(-1)
+        if self.link not in (Link.logistic, Link.exp, Link.chained):
+            return margins
+        scores = engine.apply_link(self.link, margins[np.newaxis])[0]
+        if self.link == Link.logistic:
+            # Labels that are all 0 or all 1 have that as their base score.
+            scores = np.where(np.abs(margins) == self.to_margin(1, 1), np.round(scores), scores)
+        return scores

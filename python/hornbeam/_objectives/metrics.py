@@ -87,8 +87,8 @@ def make_metric(name: str) -> Metric:
         parts["minus"] and METRICS[kind].argument != "top"
     ):
         raise unknown_name("metric", name, METRICS)
-    if kind == "ams":
-        text = text or ""
+    if text is None:
+        text = {"ams": "", "pre": "32"}.get(kind)  # an empty text is refused below
     argument = None if text is None else _read_argument(name, kind, text)
     return Metric(name, kind, argument, bool(parts["minus"]))
 
@@ -115,8 +115,12 @@ class Metric:
         options = self._options(loss, n_outputs or loss.n_outputs(targets))
         if self.kind in ("aft-nloglik", "interval-regression-accuracy"):
             self._require_outputs(options.n_outputs, 1)
-            kernel = self.kind + (f" {loss.distribution}" if self.kind == "aft-nloglik" else "")
-            return engine.Evaluator(kernel, targets.with_intervals(user), options, n_threads)
+            log = self.kind == "aft-nloglik"
+            if log:
+                options.link = Link.exp  # whatever the objective, margins are read as log times
+            kernel = f"{self.kind} {loss.distribution}" if log else self.kind
+            native = targets.with_intervals(user, log=log)
+            return engine.Evaluator(kernel, native, options, n_threads)
 
         kernel, domain = self.kind, row.labels
         has_classes = options.n_outputs > targets.n_labels or loss.row.kernel == "softmax"
@@ -144,7 +148,7 @@ class Metric:
         options = loss.options(n_outputs)
         if options.link == Link.argmax:
             options.link = Link.softmax
-        if loss.name == "binary:logitraw" and self.kind == "logloss":
+        if loss.name == "binary:logitraw" and self.name in ("logloss", "error"):
             options.link = Link.logistic
         if self.kind in ("quantile", "expectile"):
             options.levels = loss.levels(self.kind)

@@ -110,7 +110,7 @@ class Targets:
         labels = self.check_labels(user, domain, several=several)
         return self._for_engine(labels.reshape(self.n_rows, self.n_labels).T)
 
-    def with_intervals(self, user: str) -> engine.Targets:
+    def with_intervals(self, user: str, *, log: bool) -> engine.Targets:
         """For the engine, with the bounds as labels. Without bounds, labels are exact times."""
         lower, upper = self.lower, self.upper
         if lower is None and upper is None and self.labels is not None:
@@ -121,7 +121,10 @@ class Targets:
         _require(user, "label_lower_bound", lower, finite)
         ordered = Domain("above 0 and not below the lower bound", lambda y: (y > 0) & (y >= lower))
         _require(user, "label_upper_bound", upper, ordered)
-        return self._for_engine(np.stack([lower, upper]))
+        bounds = np.stack([lower, upper])
+        if log:
+            bounds = engine.elementary(engine.Elementary.log, bounds).reshape(2, -1)
+        return self._for_engine(bounds)
 
     def _for_engine(self, labels: Floats) -> engine.Targets:
         queries = self.queries

@@ -1,0 +1,154 @@
+#include "objective/ranking/rank_kernels.h"
+
+#include "simd/dispatch.h"
+#include "simd/math.h"
+
+namespace hornbeam {
+namespace HORNBEAM_ISA {
+namespace {
+
+void count_ranks(const double* scores, size_t n, int64_t* ranks) {
+  constexpr size_t kStep = kLanes<double>;
+  constexpr size_t kTogether = 2;
+  for (size_t first = 0; first < n; first += kTogether * kStep) {
+    Doubles own[kTogether];
+    Longs counts[kTogether] = {};
+    for (size_t v = 0; v < kTogether; ++v) own[v] = load(scores + first + v * kStep);
+    const auto count = [&](size_t begin, size_t end, const auto& is_ahead) {
+      for (size_t other = begin; other < end; ++other) {
+        for (size_t v = 0; v < kTogether; ++v) {
+          counts[v] = is_ahead(other, v) ? counts[v] + 1 : counts[v];
+        }
+      }
+    };
+    const size_t last = min(n, first + kTogether * kStep);
+    count(0, first, [&](size_t other, size_t v) { return scores[other] >= own[v]; });
+    count(first, n, [&](size_t other, size_t v) { return scores[other] > own[v]; });
+    count(first, last, [&](size_t other, size_t v) {
+      const auto offset = static_cast<double>(static_cast<int64_t>(other - first - v * kStep));
+      return (lane_numbers<double>() > offset ? own[v] : broadcast(__builtin_nan(""))) ==
+             scores[other];
+    });
+    for (size_t v = 0; v < kTogether; ++v) store(ranks + first + v * kStep, counts[v]);
+  }
+}
+
+struct Side {
+  Floats score;
+  Floats relevance;
+  Floats discount;
+  Floats standing;
+};
+
+Side consecutive(const RankedRows& rows, size_t first) {
+  return {load(rows.score + first), load(rows.relevance + first), load(rows.discount + first),
+          load(rows.standing + first)};
+}
+
+Side repeated(const RankedRows& rows, size_t row) {
+  return {broadcast(rows.score[row]), broadcast(rows.relevance[row]), broadcast(rows.discount[row]),
+          broadcast(rows.standing[row])};
+}
+
+struct Terms {
+  Floats gradient;
+  Floats hessian;
+  Floats cost;
+};
+
+// loss = cost * softplus(the less relevant row's score - the more relevant row's score)
+template <SwapCost Cost>
+[[gnu::always_inline]] inline Terms pair_terms(const Side& own, const Side& other,
+                                               bool divide_by_gap) {
+  const Floats better = own.relevance - other.relevance;
+  const Floats ahead = own.score - other.score;
+  const Floats higher = own.discount - other.discount;
+  Floats cost = broadcast(1.F);
+  if constexpr (Cost == SwapCost::ndcg) {
+    cost = abs(better * higher);
+  } else {
+    if constexpr (Cost == SwapCost::average_precision) {
+      cost = abs((own.standing - other.standing) + (better * higher < 0 ? higher : Floats{}));
+    }
+    cost = better == 0 ? Floats{} : cost;
+  }
+  if (divide_by_gap) cost /= abs(ahead) + 0.01F;
+  const Floats odds = exp(-min(abs(ahead), broadcast(36.F)));  // no hessian vanishes altogether
+  const Floats likely = 1 / (1 + odds);
+  const Floats large = cost * likely;
+  const Floats small = large * odds;
+  const Floats pull = better * ahead > 0 ? small : large;
+  return {better > 0 ? -pull : pull, 2 * small * likely, cost};
+}
+
+// Each lane sums its own row's pairs, in rank order. A pair is worked out twice, but no sum crosses
+// lanes, so the bits are the same for any width of vector.
+template <SwapCost Cost>
+void sum_top_pairs(bool divide_by_gap, const RankedRows rows, size_t n, size_t top,
+                   const RankSums& sums) {
+  for (size_t first = 0; first < n; first += kLanes<float>) {
+    const Side own = consecutive(rows, first);
+    Floats gradient{};
+    Floats hessian{};
+    Floats size{};
+    const auto add = [&](size_t begin, size_t end) {
+      for (size_t other = begin; other < end; ++other) {
+        const Terms terms = pair_terms<Cost>(own, repeated(rows, other), divide_by_gap);
+        gradient += terms.gradient;
+        hessian += terms.hessian;
+        size += abs(terms.gradient);
+      }
+    };
+    add(0, top);
+    if (first < top && top < n) {
+      const Floats with_top[] = {gradient, hessian, size};
+      add(top, n);
+      const auto is_top = lane_numbers<int32_t>() < static_cast<int32_t>(top - first);
+      gradient = is_top ? gradient : with_top[0];
+      hessian = is_top ? hessian : with_top[1];
+      size = is_top ? size : with_top[2];
+    }
+    store(sums.gradient + first, gradient);
+    store(sums.hessian + first, hessian);
+    store(sums.size + first, size);
+  }
+}
+
+template <SwapCost Cost>
+void list_pairs(bool divide_by_gap, const RankedRows& first, const RankedRows& second, size_t n,
+                const RankSums& out) {
+  for (size_t i = 0; i < n; i += kLanes<float>) {
+    const Terms terms =
+        pair_terms<Cost>(consecutive(first, i), consecutive(second, i), divide_by_gap);
+    store(out.gradient + i, terms.gradient);
+    store(out.hessian + i, terms.hessian);
+    store(out.size + i, terms.cost);
+  }
+}
+
+void top_pairs(PairRule rule, const RankedRows& rows, size_t n, size_t top, const RankSums& sums) {
+  constexpr decltype(&sum_top_pairs<SwapCost::ndcg>) kByCost[] = {
+      sum_top_pairs<SwapCost::constant>, sum_top_pairs<SwapCost::ndcg>,
+      sum_top_pairs<SwapCost::average_precision>};
+  kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, rows, n, min(top, n), sums);
+}
+
+void listed_pairs(PairRule rule, const RankedRows& first, const RankedRows& second, size_t n,
+                  const RankSums& terms) {
+  constexpr decltype(&list_pairs<SwapCost::ndcg>) kByCost[] = {
+      list_pairs<SwapCost::constant>, list_pairs<SwapCost::ndcg>,
+      list_pairs<SwapCost::average_precision>};
+  kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, first, second, n, terms);
+}
+
+constexpr RankKernels kTable{count_ranks, top_pairs, listed_pairs};
+
+}  // namespace
+}  // namespace HORNBEAM_ISA
+
+template <>
+const RankKernels& kernels_for<RankKernels, Isa::HORNBEAM_ISA>() {
+  return HORNBEAM_ISA::kTable;
+}
+
+}  // namespace hornbeam

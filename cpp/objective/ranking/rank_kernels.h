@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace hornbeam {
+
+// What a pair's loss is weighted by: the change in this if the two rows swapped ranks.
+enum class SwapCost : uint8_t { constant, ndcg, average_precision };
+
+// One side of some pairs. Every array is part of a Buffer.
+struct RankedRows {
+  const float* score;
+  // For ndcg, the gain over the query's best DCG; otherwise anything in the labels' order.
+  const float* relevance;
+  // For ndcg, the rank's discount. For average precision, 1 / rank.
+  const float* discount;
+  // For average precision: the precision at the rank, less the sum of 1 / rank over the relevant
+  // rows so far, all over the number of relevant rows. `discount` is divided by that number too.
+  const float* standing;
+};
+
+struct PairRule {
+  SwapCost cost;
+  bool divide_by_gap;  // between the two scores
+};
+
+// A row's gradient and hessian, and the sum of the sizes of its pairs' gradients.
+struct RankSums {
+  float* gradient;
+  float* hessian;
+  float* size;
+};
+
+struct RankKernels {
+  // ranks[i] is the number of scores that are higher, or equal and earlier. Takes time in n^2. Both
+  // arrays are part of a Buffer, and no score is NaN.
+  void (*count_ranks)(const double* scores, size_t n, int64_t* ranks);
+
+  // For rows in rank order: sums over the pairs that have a row among the first `top`.
+  void (*top_pairs)(PairRule rule, const RankedRows& rows, size_t n, size_t top,
+                    const RankSums& sums);
+
+  // For the pairs (first[i], second[i]): the first row's share. `size` gets the swap's cost.
+  void (*listed_pairs)(PairRule rule, const RankedRows& first, const RankedRows& second, size_t n,
+                       const RankSums& terms);
+};
+
+}  // namespace hornbeam
