@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from .estimators.xgb_forest import XGBRFClassifier as XGBRFClassifier
     from .estimators.xgb_forest import XGBRFRegressor as XGBRFRegressor
     from .estimators.xgb_ranker import XGBRanker as XGBRanker
+    from .explanation import Explanation as Explanation
+    from .explanation import TreeExplainer as TreeExplainer
+    from .explanation import shap_model as shap_model
     from .loading import load as load
     from .plotting import plot_importance as plot_importance
     from .plotting import plot_learning_curves as plot_learning_curves
@@ -45,6 +48,7 @@ _EXPORTS = {
     "estimators.xgb_classifier": ["XGBClassifier"],
     "estimators.xgb_forest": ["XGBRFClassifier", "XGBRFRegressor"],
     "estimators.xgb_ranker": ["XGBRanker"],
+    "explanation": ["Explanation", "TreeExplainer", "shap_model"],
     "training": ["cv", "train"],
     "loading": ["load"],
     "plotting": [

@@ -96,8 +96,8 @@ def _prediction(kind: str) -> Prediction:
         except KeyError:
             prepared = _prepared[model] = _Prepared(model)
         predictor, finish = prepared.predictor, prepared.finishes[kind]
-        usual = rounds is None and base_margin is None and type(missing) is float
-        if usual and prepared.reads_arrays and type(X) is np.ndarray:
+        usual = rounds is None and base_margin is None and prepared.reads_arrays
+        if usual and type(X) is np.ndarray and type(missing) is float:
             result = predictor.predict_array(X, missing, prepared.n_rounds, finish, n_threads)
             if result is not None:
                 return result
