@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from .explanation import Explanation as Explanation
     from .explanation import TreeExplainer as TreeExplainer
     from .explanation import shap_model as shap_model
+    from .export import to_onnx as to_onnx
+    from .export import to_treelite as to_treelite
     from .loading import load as load
     from .plotting import plot_importance as plot_importance
     from .plotting import plot_learning_curves as plot_learning_curves
@@ -50,6 +52,7 @@ _EXPORTS = {
     "estimators.xgb_ranker": ["XGBRanker"],
     "explanation": ["Explanation", "TreeExplainer", "shap_model"],
     "training": ["cv", "train"],
+    "export": ["to_onnx", "to_treelite"],
     "loading": ["load"],
     "plotting": [
         "plot_importance",

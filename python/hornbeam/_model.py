@@ -67,3 +67,19 @@ class Model:
             data = formats.to_bytes(self.replace(classes=None))
             return formats.load, (data,), {"classes": self.classes}
         return formats.load, (formats.to_bytes(self),)
+
+
+def model_of(source: Any) -> Model:
+    """The model of a `Booster` or a fitted estimator."""
+    model = source._fitted() if hasattr(source, "_fitted") else getattr(source, "_model", None)
+    if not isinstance(model, Model):
+        raise TypeError(f"Expected a Booster or a fitted estimator, not {type(source).__name__}.")
+    return model
+
+
+def whole_model_of(source: Any, action: str) -> Model:
+    """As `model_of`, but refuses `action` if the estimator also has learners that are no trees."""
+    model = model_of(source)
+    if hasattr(source, "_require_only_trees"):
+        source._require_only_trees(action)
+    return model

@@ -164,7 +164,7 @@ def trees_to_dataframe(model: Model, fmap: FilePath | None = "") -> Any:
     name_index = np.where(is_leaf, -1, np.searchsorted(list(columns), forest.feature[node]))
     categories = np.full(len(node), None, object)
     for row in np.flatnonzero(is_categorical):
-        categories[row] = forest.codes_going_right(node[row]).tolist()
+        categories[row] = forest.codes_going_right(int(node[row])).tolist()
     integers, floats = pandas.arrays.IntegerArray, pandas.arrays.FloatingArray
     gains = np.where(is_leaf, forest.value[node, place_in_leaf], forest.gain[node])
     return pandas.DataFrame(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from hornbeam._extras import import_extra
-from hornbeam._model import Model
 
 Axes = Any  # matplotlib's, which is optional
 
@@ -23,16 +22,6 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
         return ax
     pyplot = import_extra("matplotlib.pyplot", "Plotting")
     return pyplot.subplots(figsize=(width, height), layout="tight")[1]
-
-
-def model_of(source: Any) -> Model:
-    """The model of a `Booster` or a fitted estimator."""
-    model = source._fitted() if hasattr(source, "_fitted") else getattr(source, "_model", None)
-    if not isinstance(model, Model):
-        raise ValueError(
-            f"Expected a trained Booster or a fitted estimator, but got {type(source).__name__}."
-        )
-    return model
 
 
 def shorten(text: object, limit: int = 40) -> str:

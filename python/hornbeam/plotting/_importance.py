@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from hornbeam._model import model_of
 from hornbeam.formats import FilePath
 from hornbeam.formats.dump import used_columns
 from hornbeam.plotting._common import (
@@ -14,7 +15,6 @@ from hornbeam.plotting._common import (
     axes_or_new,
     check_count,
     format_number,
-    model_of,
     shorten,
 )
 

@@ -140,10 +140,8 @@ def _position_of(output: Any, output_names: Any, n_outputs: int) -> int:
 def _shown_values(explanation: Any, rows: NDArray[np.int64], column: int) -> NDArray[Any]:
     """A column as the user knows it, with the names of categories rather than their codes."""
     data = getattr(explanation, "display_data", None)
-    data = explanation.data if data is None else data
-    if hasattr(data, "tocsr"):
-        return np.asarray(data.tocsr()[rows][:, [column]].toarray()[:, 0])
-    return np.atleast_2d(data)[rows, column]
+    table: NDArray[Any] = np.atleast_2d(explanation.data if data is None else data)
+    return table[rows, column]
 
 
 def _cell_text(value: Any) -> str:
@@ -163,7 +161,7 @@ def _shade(column: NDArray[Any]) -> Floats:
     low, high = np.percentile(finite, [5, 95])
     if low == high:
         low, high = finite.min(), finite.max()
-    return np.clip((values - low) / ((high - low) or 1), 0, 1)
+    return np.asarray(np.clip((values - low) / ((high - low) or 1), 0, 1))
 
 
 def _swarm(values: Floats) -> Floats:

@@ -10,10 +10,10 @@ from hornbeam._errors import XGBoostError
 from hornbeam._extras import import_extra
 from hornbeam._forest import MISSING_LEFT, NO_CHILD, Forest
 from hornbeam._inputs import warn
-from hornbeam._model import Model
+from hornbeam._model import Model, model_of
 from hornbeam.formats import FilePath
 from hornbeam.formats.dump import dump_dot
-from hornbeam.plotting._common import BLUE, PLAIN, RED, Axes, axes_or_new, check_count, model_of
+from hornbeam.plotting._common import BLUE, PLAIN, RED, Axes, axes_or_new, check_count
 from hornbeam.plotting._tree_labels import TreeLabels
 
 _FONT_SIZE = 9

@@ -18,12 +18,7 @@ _CHAIN_GAP = 1e-6
 
 
 def to_onnx(model: Model, *, dtype: DTypeLike | None = None, by_column: bool | None = None) -> Any:
-    """An `onnx.ModelProto` that predicts as the model does, with the rounds up to the best.
-
-    `dtype` is that of numeric inputs: float32, or float64 by default if the model splits on times
-    or large ids. With `by_column` each column is an input of its own, and text goes in as it is;
-    that is the default for a model with columns of text. Otherwise the one input is a matrix.
-    """
+    """An `onnx.ModelProto`. `hornbeam.to_onnx` describes the options."""
     model = model.replace(forest=model.forest.slice_rounds(0, model.n_best_rounds))
     if dtype is None:
         dtype = np.float64 if features.needs_float64(model) else np.float32
@@ -47,6 +42,7 @@ def to_onnx(model: Model, *, dtype: DTypeLike | None = None, by_column: bool | N
         model.forest.n_outputs,
     )
     if model.classes is not None:
+        link = Link.logistic if model.objective == "binary:logitraw" else link
         _add_classes(graph, link, margins, n_outputs, model.classes)
     else:
         shape = [] if n_outputs == 1 or link == Link.argmax else [n_outputs]

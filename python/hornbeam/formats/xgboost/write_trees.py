@@ -67,7 +67,7 @@ def _node_fields(forest: Forest) -> _Fields:
         leaf_offsets = offsets_of(n_leaves)
         right[~is_split] = np.arange(leaf_offsets[-1]) - np.repeat(leaf_offsets[:-1], n_leaves)
         fields["leaf_weights"] = (values[~is_split].ravel(), leaf_offsets * leaf_size)
-    per_node = {
+    per_node: dict[str, NDArray[Any]] = {
         "default_left": forest.flags & np.uint8(MISSING_LEFT) * is_split,
         "left_children": forest.left,
         "loss_changes": to_float32(np.nan_to_num(forest.gain)),

@@ -1,0 +1,28 @@
+"""Handing a trained model to other runtimes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from hornbeam._model import whole_model_of
+from hornbeam.formats import onnx, treelite
+
+
+def to_onnx(model: Any, *, dtype: DTypeLike | None = None, by_column: bool | None = None) -> Any:
+    """A `Booster` or a fitted estimator as an `onnx.ModelProto`, up to its best round.
+
+    `dtype` is that of numeric inputs: float32, or by default float64 if the model splits on times
+    or large ids. With `by_column` each column is an input of its own, and text goes in as it is;
+    that is the default for a model with columns of text. Otherwise the one input is a matrix.
+    """
+    return onnx.to_onnx(whole_model_of(model, "to_onnx"), dtype=dtype, by_column=by_column)
+
+
+def to_treelite(model: Any) -> Any:
+    """A `Booster` or a fitted estimator as a `treelite.Model`, up to its best round.
+
+    It takes float32, with NaN for a missing value and a code for each category.
+    """
+    return treelite.to_treelite(whole_model_of(model, "to_treelite"))
