@@ -164,6 +164,9 @@ SECTIONS: dict[str, list[Parameter]] = {
 PARAMETERS = {row.name: row for rows in SECTIONS.values() for row in rows}
 _SPELLINGS = {name: row for row in PARAMETERS.values() for name in (row.name, *row.aliases)}
 
+# These describe the machine at hand, and not the model.
+RUNNING = ("nthread", "n_jobs", "verbosity", "device")
+
 # Names that tuned XGBoost's internals or that it has dropped. None changes what a model means.
 RETIRED = (
     "debug_synchronize",

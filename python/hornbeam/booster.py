@@ -180,17 +180,23 @@ class Booster(Inspection):
 
     def save_model(self, fname: str | os.PathLike[str]) -> None:
         """Saves the model and its parameters. A .json or .ubj name gets XGBoost's format."""
-        formats.save(self._model, fname)
+        formats.save(self._portable_model(), fname)
 
     def save_raw(self, raw_format: str = "ubj") -> bytearray:
         """The bytes of a file in the format "ubj", "json" or "native"."""
-        return bytearray(formats.to_bytes(self._model, raw_format))
+        return bytearray(formats.to_bytes(self._portable_model(), raw_format))
 
     def load_model(self, fname: formats.Source) -> None:
         """Takes the model in a file, or in its bytes. Parameters already set apply on top."""
         own = {name: value for name, value in self._params.items() if name not in _MODELS_OWN}
         self._take(formats.load(fname))
         self._set_params(own)
+
+    def to_onnx(self, *, dtype: Any = None, by_column: bool | None = None) -> Any:
+        """The model as an `onnx.ModelProto`. `hornbeam.export.to_onnx` explains the options."""
+        from .export import to_onnx
+
+        return to_onnx(self, dtype=dtype, by_column=by_column)
 
     def save_config(self) -> str:
         """Every parameter, as JSON in XGBoost's layout."""

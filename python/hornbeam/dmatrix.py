@@ -19,7 +19,7 @@ from ._data.sparse_rules import widened, with_absent_missing
 from ._data.text_files import read_text_file
 from ._errors import XGBoostError
 from ._forest import Forest
-from ._inputs import Schema, Table, encode_array, read_table
+from ._inputs import Schema, Table, count_categories, encode_array, read_table
 from ._objectives import Targets
 from ._params import PARAMETERS, read_params
 from ._positional import allow_positional
@@ -190,7 +190,7 @@ class DMatrix:
         binned = self._features.latest_bins() or self._bin(
             self._schema(), self._max_bin(None), n_threads(self.nthread)
         )
-        counts = binned.schema.n_categories or (0,) * self.num_col()
+        counts = count_categories(binned.schema, self._features.tables()) or (0,) * self.num_col()
         edges = [
             np.arange(count) if count else np.r_[-np.inf, binned.cuts.thresholds(column), np.inf]
             for column, count in enumerate(counts)

@@ -78,13 +78,12 @@ def train(
     del session
 
     shows = verbosity(booster._params) > 0
-    booster = run_rounds(booster, dtrain, n_rounds, evals, obj, watchers, shows)
-    booster.reset()
+    trained: Booster = run_rounds(booster, dtrain, n_rounds, evals, obj, watchers, shows).reset()
     if evals_result is not None:
         evals_result.update(watchers.history)
     if shows and not earlier_rounds:
-        _warn_if_too_light(booster, dtrain, least_weight)
-    return booster
+        _warn_if_too_light(trained, dtrain, least_weight)
+    return trained
 
 
 @allow_positional

@@ -11,7 +11,7 @@ from hornbeam._config import n_threads
 from hornbeam._errors import XGBoostError
 from hornbeam._model import Model
 from hornbeam._objectives import Loss, make_metric
-from hornbeam._params import PARAMETERS, Params, usable_params
+from hornbeam._params import PARAMETERS, RUNNING, Params, usable_params
 from hornbeam.dmatrix import DMatrix
 
 from .custom import NativeMetric, NativeObjective, read_scores
@@ -97,6 +97,16 @@ class BoosterState:
             best_iteration=None if best_iteration is None else int(best_iteration),
             best_score=None if best_score is None else float(best_score),
         )
+
+    def _portable_model(self) -> Model:
+        """The model without the settings of this machine, so that equal models save alike."""
+
+        def portable(params: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: value for name, value in params.items() if name not in RUNNING}
+
+        model = self._model
+        extras = {k: portable(v) if k == TRAINING_PARAMS else v for k, v in model.extras.items()}
+        return model.replace(params=portable(model.params), extras=extras)
 
     def _loss(self) -> Loss:
         return self._session.loss if self._session else loss_of(self._params, self._record)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _core
-from hornbeam._inputs import Schema, Table, encode_features, learn_features
+from hornbeam._inputs import Schema, Table, count_categories, encode_features, learn_features
 
 Weights = NDArray[np.float64] | None
 Names = Sequence[str] | None
@@ -102,7 +102,8 @@ class Features(ABC):
             return kept
         self._for_training = kept = None  # frees the old bins before making the new
         batches = _Again(lambda: self._weighted(schema, weights))
-        cuts = _core.data.Cuts(batches, max_bin, schema.n_categories, n_threads, self.collective)
+        counts = count_categories(schema, self.tables())
+        cuts = _core.data.Cuts(batches, max_bin, counts, n_threads, self.collective)
         dataset = self._dataset(schema, cuts, n_threads)
         self._for_training = Binned(dataset, cuts, schema, max_bin, weights)
         return self._for_training

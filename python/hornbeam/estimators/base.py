@@ -138,8 +138,8 @@ class ForestEstimator(BaseEstimator):
 
         return explain(self._fitted(), X, missing=self._missing_value())
 
-    def to_onnx(self) -> Any:
-        """The model as an `onnx.ModelProto`."""
-        from hornbeam.formats.onnx import to_onnx
+    def to_onnx(self, *, dtype: Any = None, by_column: bool | None = None) -> Any:
+        """The model as an `onnx.ModelProto`. `hornbeam.export.to_onnx` explains the options."""
+        from hornbeam.export import to_onnx
 
-        return to_onnx(self._fitted())
+        return to_onnx(self, dtype=dtype, by_column=by_column)

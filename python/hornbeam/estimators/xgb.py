@@ -20,7 +20,7 @@ from hornbeam._errors import XGBoostError
 from hornbeam._inputs import encode_features, read_targets
 from hornbeam._model import Model
 from hornbeam._param_kinds import Integer, Number
-from hornbeam._params import read_value
+from hornbeam._params import RUNNING, read_value
 from hornbeam._positional import allow_positional
 from hornbeam.booster import Booster
 from hornbeam.callback import EarlyStopping, EvalsLog
@@ -32,9 +32,6 @@ from .xgb_parameters import XGBParameters, with_all_parameters
 
 Rounds = tuple[int, int] | None
 EvalSet = Sequence[tuple[Any, Any]] | None
-
-# They describe the machine at hand, so a loaded file does not override them.
-_RUNNING = ("n_jobs", "nthread", "verbosity", "device")
 
 
 class XGBModel(XGBParameters):
@@ -251,7 +248,7 @@ class XGBModel(XGBParameters):
             params["feature_types"] = list(model.schema.declared_types)
         self._model = model
         own = self.get_params(deep=False)
-        kept = [name for name in _RUNNING if own.get(name) is not None]
+        kept = [name for name in RUNNING if own.get(name) is not None]
         self.set_params(**{**params, **{name: own[name] for name in kept}})
 
     def _importances(self, model: Model) -> NDArray[np.float64]:
