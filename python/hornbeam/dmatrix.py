@@ -14,7 +14,8 @@ from ._config import n_threads
 from ._data.batches import Batched, DataIter
 from ._data.categories import Categories
 from ._data.features import Binned, Features, InMemory, Rows
-from ._data.row_info import FLOAT_FIELDS, RowInfo
+from ._data.fields import FeatureTypes, Fields
+from ._data.row_info import RowInfo
 from ._data.sparse_rules import widened, with_absent_missing
 from ._data.text_files import read_text_file
 from ._errors import XGBoostError
@@ -24,10 +25,8 @@ from ._objectives import Targets
 from ._params import PARAMETERS, read_params
 from ._positional import allow_positional
 
-FeatureTypes = Sequence[str] | Categories | None
 
-
-class DMatrix:
+class DMatrix(Fields):
     """Features, with their labels, weights and queries, for `train`, `cv` and `Booster`.
 
     `data` is an array, a frame, a sparse matrix, a `DataIter`, or a path that ends in
@@ -36,7 +35,6 @@ class DMatrix:
     """
 
     _copies_features = True
-    _copies_fields = True
     _from_file = False
 
     @allow_positional
@@ -79,25 +77,21 @@ class DMatrix:
             feature_types=feature_types,
             feature_weights=feature_weights,
         )
-        self._info.row_weights  # noqa: B018 (checks their number)
+        _ = self._info.row_weights  # checks their number
         if not enable_categorical:
             _refuse_categories(self._schema())
 
     def _read(self, data: Any) -> tuple[Features, dict[str, Any]]:
         if isinstance(data, DataIter):
             batched = Batched(data, self.missing)
-            return batched, vars(batched).pop("fields")
+            return batched, batched.fields
         fields: dict[str, Any] = {}
         if isinstance(data, str | os.PathLike):
             data, fields = read_text_file(data)
             self._from_file = True
         table = read_table(data, self.missing, vector_is_column=True)
-        return InMemory(
-            table.copy() if self._copies_features and not self._from_file else table
-        ), fields
-
-    def _schema(self) -> Schema:
-        return self._features.learn_schema(self._info.row_weights)
+        shared = self._from_file or not self._copies_features
+        return InMemory(table if shared else table.copy()), fields
 
     def _max_bin(self, asked: int | None) -> int:
         """The number of bins to train with, given the parameter."""
@@ -155,14 +149,6 @@ class DMatrix:
             return self._subset(rows)
         return self._with(InMemory(self._features.table.take(rows)), self._info.take(rows))
 
-    def num_row(self) -> int:
-        """The number of rows."""
-        return self._features.n_rows
-
-    def num_col(self) -> int:
-        """The number of columns."""
-        return self._features.n_columns
-
     def num_nonmissing(self) -> int:
         """The number of entries in `get_data()`."""
         return int(self.get_data().nnz)
@@ -207,118 +193,6 @@ class DMatrix:
         raise NotImplementedError(
             "save_binary is not supported. Keep the table in a format such as Parquet or .npy."
         )
-
-    @property
-    def feature_names(self) -> list[str] | None:
-        """The columns' names, if they have any."""
-        names = self._features.names
-        return None if names is None else list(names)
-
-    @feature_names.setter
-    def feature_names(self, names: Sequence[str] | None) -> None:
-        self._features = self._features.renamed(names, self._features.types)
-
-    @property
-    def feature_types(self) -> list[str] | None:
-        """For each column, "c" if it is categorical. None for a plain array."""
-        types = self._features.types or self._schema().feature_types
-        return None if types is None else list(types)
-
-    @feature_types.setter
-    def feature_types(self, types: FeatureTypes) -> None:
-        listed = types.feature_types if isinstance(types, Categories) else types
-        self._features = self._features.renamed(self._features.names, listed)
-
-    @allow_positional
-    def set_info(
-        self,
-        *,
-        label: ArrayLike | None = None,
-        weight: ArrayLike | None = None,
-        base_margin: ArrayLike | None = None,
-        group: ArrayLike | None = None,
-        qid: ArrayLike | None = None,
-        label_lower_bound: ArrayLike | None = None,
-        label_upper_bound: ArrayLike | None = None,
-        feature_names: Sequence[str] | None = None,
-        feature_types: FeatureTypes = None,
-        feature_weights: ArrayLike | None = None,
-    ) -> None:
-        """Sets the fields that are given. An empty list clears one."""
-        fields = {
-            "label": label,
-            "weight": weight,
-            "base_margin": base_margin,
-            "group": group,
-            "qid": qid,
-            "label_lower_bound": label_lower_bound,
-            "label_upper_bound": label_upper_bound,
-            "feature_weights": feature_weights,
-        }
-        info = self._info.with_fields(fields, self._copies_fields)
-        if feature_names is not None:
-            self.feature_names = feature_names
-        if feature_types is not None:
-            self.feature_types = feature_types
-        self._info = info
-
-    def _set_fields(self, fields: dict[str, Any]) -> None:
-        self._info = self._info.with_fields(fields, self._copies_fields)
-
-    def get_float_info(self, field: str) -> NDArray[np.float64]:
-        """A copy of a field, such as "label". It is empty if the field is not set."""
-        values = getattr(self._info, _known(field, FLOAT_FIELDS))
-        return np.empty(0) if values is None else values.copy()
-
-    def set_float_info(self, field: str, data: ArrayLike) -> None:
-        """Sets a field, such as "label_lower_bound"."""
-        self._set_fields({_known(field, FLOAT_FIELDS): data})
-
-    set_float_info_npy2d = set_float_info
-
-    def get_uint_info(self, field: str) -> NDArray[np.uint32]:
-        """For "group_ptr": where each query starts among the rows sorted by query, and the end."""
-        _known(field, ("group_ptr",))
-        queries = self._info.queries
-        return np.array([] if queries is None else queries.offsets, np.uint32)
-
-    def set_uint_info(self, field: str, data: ArrayLike) -> None:
-        """Sets "group", "group_ptr" or "qid"."""
-        if _known(field, ("group", "group_ptr", "qid")) == "group_ptr":
-            field, data = "group", np.diff(data)
-        self._set_fields({field: data})
-
-    def get_label(self) -> NDArray[np.float64]:
-        """The labels."""
-        return self.get_float_info("label")
-
-    def get_weight(self) -> NDArray[np.float64]:
-        """The weights of the rows or of the queries."""
-        return self.get_float_info("weight")
-
-    def get_base_margin(self) -> NDArray[np.float64]:
-        """The margins that the rows start from."""
-        return self.get_float_info("base_margin")
-
-    def get_group(self) -> NDArray[np.uint32]:
-        """The number of rows in each query."""
-        return np.diff(self.get_uint_info("group_ptr"))
-
-    def set_label(self, label: ArrayLike) -> None:
-        """Sets a label for each row, or a column of them for each output."""
-        self.set_info(label=label)
-
-    def set_weight(self, weight: ArrayLike) -> None:
-        """Sets a weight for each row, or for each query."""
-        self.set_info(weight=weight)
-
-    def set_base_margin(self, margin: ArrayLike) -> None:
-        """Sets the margins that the rows start from, in place of `base_score`."""
-        self.set_info(base_margin=margin)
-
-    def set_group(self, group: ArrayLike) -> None:
-        """Sets the sizes of the queries, which follow one another."""
-        self.set_info(group=group)
 
 
 class BorrowedDMatrix(DMatrix):
@@ -378,12 +252,6 @@ class QuantileDMatrix(DMatrix):
         if reference and reference.max_bin == max_bin and reference.schema == schema:
             return self._features.bin_for_scoring(reference, threads)
         return super()._bin(schema, max_bin, threads, features)
-
-
-def _known(field: str, fields: Sequence[str]) -> str:
-    if field not in fields:
-        raise XGBoostError(f"Unknown field {field!r}. The fields are {', '.join(fields)}.")
-    return field
 
 
 def _refuse_categories(schema: Schema) -> None:

@@ -46,8 +46,6 @@ def shap(
     """Of shape (rows, [outputs,] columns + 1), with one more axis of that length for `pairs`."""
     from hornbeam import _contributions
 
-    if pairs and approximate:
-        raise XGBoostError("Interaction values are always exact. Leave approx_contribs out.")
     if pairs:
         values = predict_on(_contributions.interactions, model, data, **arguments)
     else:

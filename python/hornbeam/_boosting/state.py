@@ -120,7 +120,7 @@ class BoosterState:
         return self._record.forest.n_rounds if self._record else 0
 
     def _n_threads(self) -> int:
-        return n_threads(self._params["nthread"])
+        return n_threads(self._params.get("nthread"))
 
     @property
     def _drops_trees(self) -> bool:

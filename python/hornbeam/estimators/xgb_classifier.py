@@ -74,8 +74,10 @@ class XGBClassifier(ClassifierMixin, XGBModel):
 
         return self._matrices(parts, read_labels), classes
 
-    def _restore(self, model: Model) -> None:
-        super()._restore(model.replace(classes=_classes_of(model, None)))
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, in the order of the columns of `predict_proba`."""
+        return _classes_of(self._fitted(), None)
 
     def predict(
         self,
@@ -93,7 +95,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         if output_margin:
             return self._apply(_predict.predict_margins, *how)
         model = self._fitted()
-        classes: Any = model.classes
+        classes = _classes_of(model, None)
         if not model.objective.startswith(_SIGNED):
             indices = (self._apply(_predict.predict_values, *how) > 0.5).astype(np.intp)
         elif len(model.forest.intercept) > 1 and not model.objective.startswith("multi:"):
