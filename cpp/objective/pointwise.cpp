@@ -24,11 +24,13 @@ const PointwiseLoss& find_loss(std::string_view name) {
 }  // namespace
 
 LossContext context_of(const LossOptions& options, size_t output) {
+  const double threshold = std::clamp(options.threshold, 0.0, 1.0);
   return {.huber_slope = options.huber_slope,
           .max_delta_step = options.max_delta_step,
           .variance_power = options.variance_power,
           .aft_scale = options.aft_scale,
           .threshold = options.threshold,
+          .logit_threshold = portable_log(threshold / (1 - threshold)),
           .level = options.levels.empty() ? 0.5 : options.levels[output % options.levels.size()],
           .residual_unit = 1,
           .typical_label = 1,

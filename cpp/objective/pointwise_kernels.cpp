@@ -121,6 +121,7 @@ constexpr PointwiseMetric kMetrics[] = {
     metric<log_loss>("logloss"),
     metric<log_loss_of_logit>("logloss", Link::logistic),
     metric<binary_error>("error"),
+    metric<binary_error_of_logit>("error", Link::logistic),
     metric<of_mean<poisson_loss>>("poisson-nloglik"),
     metric<poisson_loss>("poisson-nloglik", Link::exp),
     metric<poisson_constant>("poisson-nloglik constant"),

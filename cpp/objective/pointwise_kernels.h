@@ -17,6 +17,7 @@ struct LossContext {
   double variance_power;
   double aft_scale;
   double threshold;
+  double logit_threshold;
   double level;  // this output's quantile or expectile
 
   // These are for derivatives only, and the same for all outputs.

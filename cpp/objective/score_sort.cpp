@@ -127,7 +127,8 @@ void sort_wide(std::span<Scored> items, Scored* spare, Scored* target, size_t de
     return;
   }
 
-  const Buckets buckets(range, kWideBuckets, depth < 3);
+  const Buckets buckets(range, std::clamp<size_t>(items.size() / 4096, 32, kWideBuckets),
+                        depth < 3);
   std::vector<std::array<size_t, kWideBuckets>> places(n_parts);
   each_part([&](size_t part, std::span<const Scored> own) {
     buckets.each(own,
@@ -140,7 +141,9 @@ void sort_wide(std::span<Scored> items, Scored* spare, Scored* target, size_t de
   }
   each_part([&](size_t part, std::span<const Scored> own) {
     buckets.each(own, [&next = places[part], spare](Scored item, size_t bucket) {
-      spare[next[bucket]++] = item;
+      Scored* place = spare + next[bucket]++;
+      *place = item;
+      __builtin_prefetch(place + 8, 1);
     });
   });
   parallel_for(buckets.size(), [&](size_t bucket, size_t /*thread*/) {

@@ -85,7 +85,7 @@ void log_losses(const ClassRows rows, double* out) {
   each_margin(rows, [&](double /*k*/, size_t row, Doubles margin) {
     // The floor avoids subnormal numbers, and is lost in the sum.
     const Doubles below = max(broadcast(-100.), margin - load(largest + row));
-    store(total + row, load(total + row) + exp(below));
+    store(total + row, load(total + row) + moderate_exp(below));
   });
   for (size_t row = 0; row < rows.n_rows; ++row) {
     largest[row] -= rows.margins[static_cast<size_t>(rows.labels[row]) * rows.stride + row];

@@ -30,20 +30,16 @@ inline Floats sqrt(Floats x) {
   return roots;
 }
 
-template <size_t First, class V, class T, size_t N>
-[[gnu::always_inline]] inline V every_other_term(V square, const T (&coefficients)[N]) {
-  if constexpr (First + 2 >= N) {
+// coefficients[0] + coefficients[1] x + ..., by Estrin's scheme: the even and the odd terms are
+// polynomials in x^2, which the CPU works on side by side.
+template <size_t First = 0, size_t Stride = 1, class V, class T, size_t N>
+[[gnu::always_inline]] inline V polynomial(V x, const T (&coefficients)[N]) {
+  if constexpr (First + Stride >= N) {
     return broadcast(coefficients[First]);
   } else {
-    return coefficients[First] + square * every_other_term<First + 2>(square, coefficients);
+    return polynomial<First, 2 * Stride>(x * x, coefficients) +
+           x * polynomial<First + Stride, 2 * Stride>(x * x, coefficients);
   }
-}
-
-// coefficients[0] + coefficients[1] x + ..., as two chains that the CPU runs side by side.
-template <class V, class T, size_t N>
-[[gnu::always_inline]] inline V polynomial(V x, const T (&coefficients)[N]) {
-  const V square = x * x;
-  return every_other_term<0>(square, coefficients) + x * every_other_term<1>(square, coefficients);
 }
 
 namespace math_detail {
@@ -70,7 +66,22 @@ inline Doubles power_of_two(Doubles rounded) {
   return r + r * r * polynomial(r, kTerms);
 }
 
+// (2 atanh(s) - 2 s) / s, for |s| < 0.172.
+[[gnu::always_inline]] inline Doubles atanh_excess(Doubles s) {
+  constexpr double kTerms[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
+                               2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
+  return s * s * polynomial(s * s, kTerms);
+}
+
 }  // namespace math_detail
+
+// For x from -700 to 700 only.
+[[gnu::always_inline]] inline Doubles moderate_exp(Doubles x) {
+  using namespace math_detail;
+  const Doubles rounded = x * kLog2E + kRounder;
+  const Doubles n = rounded - kRounder;
+  return (1 + small_expm1((x - n * kLn2High) - n * kLn2Low)) * power_of_two(rounded);
+}
 
 [[gnu::always_inline]] inline Doubles exp(Doubles x) {
   using namespace math_detail;
@@ -102,8 +113,6 @@ inline Doubles expm1(Doubles x) { return abs(x) < 0.34 ? math_detail::small_expm
   using Words = Vector<uint64_t>;
   constexpr uint64_t kOne = 0x3ff0000000000000;
   constexpr uint64_t kRootOfHalf = 0x3fe6a09e667f3bcd;
-  constexpr double kTerms[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
-                               2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
 
   // x = 2^n (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
   const auto subnormal = x < 0x1p-1022;
@@ -114,8 +123,7 @@ inline Doubles expm1(Doubles x) { return abs(x) < 0.34 ? math_detail::small_expm
 
   // log(1 + f) = 2 atanh(s), and 2 s = f - s f.
   const Doubles s = f / (2 + f);
-  const Doubles square = s * s;
-  const Doubles correction = s * (f - square * polynomial(square, kTerms));
+  const Doubles correction = s * (f - atanh_excess(s));
   const Doubles ordinary = n * kLn2High + (f - (correction - n * kLn2Low));
   const Doubles not_positive = x == 0 ? broadcast(-kInfinity) : broadcast(__builtin_nan(""));
   return x > 0 ? (x < kInfinity ? ordinary : x) : not_positive;
@@ -143,9 +151,16 @@ template <class V>
   return {x > 0 ? large : small, x > 0 ? small : large};
 }
 
-// log(1 + e^x).
+// log(1 + x), for x from 0 to 1 only.
+[[gnu::always_inline]] inline Doubles fraction_log1p(Doubles x) {
+  const auto halved = x > 0.414;
+  const Doubles s = (halved ? x - 1 : x) / (halved ? x + 3 : x + 2);
+  return (halved ? 2 * s + 0x1.62e42fefa39efp-1 : 2 * s) + s * math_detail::atanh_excess(s);
+}
+
+// log(1 + e^x), and at least e^-100.
 [[gnu::always_inline]] inline Doubles softplus(Doubles x) {
-  return max(Doubles{}, x) + log1p(exp(-abs(x)));
+  return max(Doubles{}, x) + fraction_log1p(moderate_exp(max(broadcast(-100.), -abs(x))));
 }
 
 }  // namespace hornbeam::HORNBEAM_ISA

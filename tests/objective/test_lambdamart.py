@@ -41,7 +41,9 @@ def all_pairs(name, y, scores, top, normalize):
 
 
 @pytest.mark.parametrize("name", ["rank:pairwise", "rank:ndcg", "rank:map"])
-@pytest.mark.parametrize(("top", "normalize", "spread"), [(32, 1, 1), (5, 0, 1), (19, 1, 0)])
+@pytest.mark.parametrize(
+    ("top", "normalize", "spread"), [(32, 1, 1), (5, 0, 1), (19, 1, 0), (7, 1, 30)]
+)
 def test_pairs_are_weighted_by_the_change_in_the_metric(name, top, normalize, spread, rng):
     params = {
         "lambdarank_num_pair_per_sample": top,

@@ -82,7 +82,7 @@ def test_links(name, n_rows, rng):
 
     found = engine.apply_link(OBJECTIVES[name].link, margins)
 
-    assert_allclose(found, predictions(name, margins.T).T, rtol=1e-13, atol=1e-300)
+    assert_allclose(found, predictions(name, margins.T).T, rtol=1e-13, atol=0)
 
 
 def test_argmax_takes_the_first_of_tied_classes(rng):

@@ -35,7 +35,7 @@ struct NormalNoise {
     const Doubles log_density = -0.5 * z * z - kLogRootOfTwoPi;
     const Doubles inverse = 1 / (abs(z) + 4);
     const Doubles mills = polynomial((abs(z) - 4) * inverse, kMills) * inverse;
-    const Doubles density = exp(max(broadcast(-300.), log_density));
+    const Doubles density = moderate_exp(max(broadcast(-300.), log_density));
     const auto thin = z * side > 0;
     const Doubles factor = thin ? mills : 1 - density * mills;
     return {log_density, -z, broadcast(1.), log(factor) + (thin ? log_density : Doubles{}),
@@ -59,7 +59,7 @@ struct ExtremeNoise {
   static constexpr double kReach = 2;
 
   static NoiseAt at(Doubles z, Doubles side) {
-    const Doubles w = exp(z);
+    const Doubles w = moderate_exp(z);
     const Doubles below = -expm1(-min(broadcast(300.), w));
     return {z - w, 1 - w, w, side > 0 ? -w : log(below), side > 0 ? w : w * (1 - below) / below};
   }
@@ -90,7 +90,7 @@ IntervalLoss interval_loss(Predictions rows, double scale, double limit) {
   if (bits_of(as<Longs>(two_sided)) != 0) {
     const Doubles outer_z = clamp(inner_z + side * width, -2 * limit, 2 * limit);
     const NoiseAt outer = Noise::at(outer_z, side);
-    const Doubles beyond = exp(max(broadcast(-300.), outer.log_tail - inner.log_tail));
+    const Doubles beyond = moderate_exp(max(broadcast(-300.), outer.log_tail - inner.log_tail));
     inner_density = two_sided ? inner.hazard / (1 - beyond) : inner_density;
     outer_density = two_sided ? outer.hazard * beyond / (1 - beyond) : outer_density;
     outer_score = two_sided ? outer.score : outer_score;

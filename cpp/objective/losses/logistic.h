@@ -37,11 +37,15 @@ inline Doubles log_loss(const LossContext& /*context*/, Predictions rows) {
 inline Doubles log_loss_of_logit(const LossContext& /*context*/, Predictions rows) {
   const Doubles margin = clamp(rows.value, -kLargestLogLoss, kLargestLogLoss);
   const Doubles wrong_side = margin > 0 ? 1 - rows.label : rows.label;
-  return wrong_side * abs(margin) + log1p(exp(-abs(rows.value)));
+  return wrong_side * abs(margin) + fraction_log1p(moderate_exp(-abs(margin)));
 }
 
 inline Doubles binary_error(const LossContext& context, Predictions rows) {
   return rows.value > context.threshold ? 1 - rows.label : rows.label;
+}
+
+inline Doubles binary_error_of_logit(const LossContext& context, Predictions rows) {
+  return rows.value > context.logit_threshold ? 1 - rows.label : rows.label;
 }
 
 }  // namespace hornbeam::HORNBEAM_ISA

@@ -66,7 +66,8 @@ class LambdaMart final : public Objective {
         sum_listed_pairs(query, order, rule, random, work);
       } else {
         kernels<RankKernels>().top_pairs(rule, work.ranked.rows(), query.size,
-                                         options_.pairs_per_row, work.ranked.sums());
+                                         options_.pairs_per_row, work.ranked.sums(),
+                                         work.ranked.scratch());
       }
       const RankSums sums = work.ranked.sums();
       const auto factor = static_cast<float>(normalizer(sums.size, query.size));

@@ -18,7 +18,7 @@ class RankArrays {
     // The kernels' last vectors reach into the padding, which must hold ordinary numbers.
     if (n + kPadding <= stride_) return;
     stride_ = round_up(n + kPadding, kPadding);
-    values_ = Buffer<float>(7 * stride_, 0);
+    values_ = Buffer<float>(8 * stride_, 0);
   }
 
   void set(size_t index, float score, float relevance, float discount, float standing) {
@@ -29,6 +29,7 @@ class RankArrays {
   }
   RankedRows rows() { return {column(0), column(1), column(2), column(3)}; }
   RankSums sums() { return {column(4), column(5), column(6)}; }
+  float* scratch() { return column(7); }
 
  private:
   static constexpr size_t kPadding = 16;

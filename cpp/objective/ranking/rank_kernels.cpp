@@ -52,16 +52,30 @@ Side repeated(const RankedRows& rows, size_t row) {
 
 struct Terms {
   Floats gradient;
-  Floats hessian;
+  Floats half_hessian;
   Floats cost;
 };
+
+// Scores that differ by more count as differing by this, so no hessian vanishes altogether.
+constexpr float kWidestGap = 36;
+
+// exp(score) for the two rows of a pair, up to a shared factor.
+struct Strengths {
+  Floats own;
+  Floats other;
+};
+
+[[gnu::always_inline]] inline Strengths strengths_of(const Side& own, const Side& other) {
+  const Floats ahead = own.score - other.score;
+  const Floats weaker = exp(-min(abs(ahead), broadcast(kWidestGap)));
+  return {ahead > 0 ? broadcast(1.F) : weaker, ahead > 0 ? weaker : broadcast(1.F)};
+}
 
 // loss = cost * softplus(the less relevant row's score - the more relevant row's score)
 template <SwapCost Cost>
 [[gnu::always_inline]] inline Terms pair_terms(const Side& own, const Side& other,
-                                               bool divide_by_gap) {
+                                               Strengths strengths, bool divide_by_gap) {
   const Floats better = own.relevance - other.relevance;
-  const Floats ahead = own.score - other.score;
   const Floats higher = own.discount - other.discount;
   Floats cost = broadcast(1.F);
   if constexpr (Cost == SwapCost::ndcg) {
@@ -72,30 +86,40 @@ template <SwapCost Cost>
     }
     cost = better == 0 ? Floats{} : cost;
   }
-  if (divide_by_gap) cost /= abs(ahead) + 0.01F;
-  const Floats odds = exp(-min(abs(ahead), broadcast(36.F)));  // no hessian vanishes altogether
-  const Floats likely = 1 / (1 + odds);
-  const Floats large = cost * likely;
-  const Floats small = large * odds;
-  const Floats pull = better * ahead > 0 ? small : large;
-  return {better > 0 ? -pull : pull, 2 * small * likely, cost};
+  // One division serves for both the gap and the sigmoid.
+  const Floats gap = divide_by_gap ? abs(own.score - other.score) + 0.01F : broadcast(1.F);
+  const Floats total = strengths.own + strengths.other;
+  const Floats inverse = 1 / (total * gap);
+  const Floats own_share = strengths.own * inverse;
+  const Floats other_share = strengths.other * inverse;
+  return {cost * (better > 0 ? -other_share : own_share), (cost * gap) * (own_share * other_share),
+          cost * total * inverse};
 }
 
 // Each lane sums its own row's pairs, in rank order. A pair is worked out twice, but no sum crosses
 // lanes, so the bits are the same for any width of vector.
 template <SwapCost Cost>
 void sum_top_pairs(bool divide_by_gap, const RankedRows rows, size_t n, size_t top,
-                   const RankSums& sums) {
+                   const RankSums& sums, float* strengths) {
+  // Usually the scores are close enough to take each exponential once.
+  const bool close = rows.score[n - 1] >= -kWidestGap;
+  for (size_t row = 0; row < n; row += kLanes<float>) {
+    store(strengths + row, exp(load(rows.score + row)));
+  }
   for (size_t first = 0; first < n; first += kLanes<float>) {
     const Side own = consecutive(rows, first);
+    const Floats own_strength = load(strengths + first);
     Floats gradient{};
     Floats hessian{};
     Floats size{};
     const auto add = [&](size_t begin, size_t end) {
       for (size_t other = begin; other < end; ++other) {
-        const Terms terms = pair_terms<Cost>(own, repeated(rows, other), divide_by_gap);
+        const Side partner = repeated(rows, other);
+        const Strengths both = close ? Strengths{own_strength, broadcast(strengths[other])}
+                                     : strengths_of(own, partner);
+        const Terms terms = pair_terms<Cost>(own, partner, both, divide_by_gap);
         gradient += terms.gradient;
-        hessian += terms.hessian;
+        hessian += terms.half_hessian;
         size += abs(terms.gradient);
       }
     };
@@ -109,7 +133,7 @@ void sum_top_pairs(bool divide_by_gap, const RankedRows rows, size_t n, size_t t
       size = is_top ? size : with_top[2];
     }
     store(sums.gradient + first, gradient);
-    store(sums.hessian + first, hessian);
+    store(sums.hessian + first, 2 * hessian);
     store(sums.size + first, size);
   }
 }
@@ -118,19 +142,21 @@ template <SwapCost Cost>
 void list_pairs(bool divide_by_gap, const RankedRows& first, const RankedRows& second, size_t n,
                 const RankSums& out) {
   for (size_t i = 0; i < n; i += kLanes<float>) {
-    const Terms terms =
-        pair_terms<Cost>(consecutive(first, i), consecutive(second, i), divide_by_gap);
+    const Side own = consecutive(first, i);
+    const Side other = consecutive(second, i);
+    const Terms terms = pair_terms<Cost>(own, other, strengths_of(own, other), divide_by_gap);
     store(out.gradient + i, terms.gradient);
-    store(out.hessian + i, terms.hessian);
+    store(out.hessian + i, 2 * terms.half_hessian);
     store(out.size + i, terms.cost);
   }
 }
 
-void top_pairs(PairRule rule, const RankedRows& rows, size_t n, size_t top, const RankSums& sums) {
+void top_pairs(PairRule rule, const RankedRows& rows, size_t n, size_t top, const RankSums& sums,
+               float* scratch) {
   constexpr decltype(&sum_top_pairs<SwapCost::ndcg>) kByCost[] = {
       sum_top_pairs<SwapCost::constant>, sum_top_pairs<SwapCost::ndcg>,
       sum_top_pairs<SwapCost::average_precision>};
-  kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, rows, n, min(top, n), sums);
+  kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, rows, n, min(top, n), sums, scratch);
 }
 
 void listed_pairs(PairRule rule, const RankedRows& first, const RankedRows& second, size_t n,

@@ -10,7 +10,7 @@ enum class SwapCost : uint8_t { constant, ndcg, average_precision };
 
 // One side of some pairs. Every array is part of a Buffer.
 struct RankedRows {
-  const float* score;
+  const float* score;  // less the query's highest
   // For ndcg, the gain over the query's best DCG; otherwise anything in the labels' order.
   const float* relevance;
   // For ndcg, the rank's discount. For average precision, 1 / rank.
@@ -39,7 +39,7 @@ struct RankKernels {
 
   // For rows in rank order: sums over the pairs that have a row among the first `top`.
   void (*top_pairs)(PairRule rule, const RankedRows& rows, size_t n, size_t top,
-                    const RankSums& sums);
+                    const RankSums& sums, float* scratch);
 
   // For the pairs (first[i], second[i]): the first row's share. `size` gets the swap's cost.
   void (*listed_pairs)(PairRule rule, const RankedRows& first, const RankedRows& second, size_t n,

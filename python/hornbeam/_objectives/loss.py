@@ -107,7 +107,7 @@ class Loss:
         return targets.n_labels
 
     def adapted_to(self, targets: Targets, n_threads: int) -> Loss:
-        """The loss for a new model of these targets. A model that goes on training keeps its own."""
+        """The loss for a new model of these targets. One that goes on training keeps its own."""
         if self.link != Link.chained or self.n_outputs(targets) == 1:
             return self
         # XGBoost's chain of softplus gaps works only for targets whose spread is near 1.
@@ -168,7 +168,7 @@ class Loss:
         need = {Link.logistic: "from 0 to 1", Link.exp: "positive"}.get(self.link, "finite")
         if not np.isfinite(margins).all():
             raise XGBoostError(
-                f"base_score must be {need} for {self.name}, but it is {base_score}."
+                f"base_score must be {need} for {self.name}, but it is {scores.tolist()}."
             )
         return margins
 
@@ -177,7 +177,7 @@ class Loss:
         margins = np.array(margins, dtype=np.float64).reshape(-1)
         if self.link not in (Link.logistic, Link.exp, Link.chained):
             return margins
-        scores = engine.apply_link(self.link, margins[np.newaxis])[0]
+        scores: Floats = engine.apply_link(self.link, margins[np.newaxis])[0]
         if self.link == Link.logistic:
             # Labels that are all 0 or all 1 have that as their base score.
             scores = np.where(np.abs(margins) == self.to_margin(1, 1), np.round(scores), scores)

@@ -19,6 +19,7 @@ class Row(NamedTuple):
 
 
 _POSITIVES = ("scale_pos_weight",)
+_TWEEDIE = ("tweedie_variance_power",)
 _AFT = ("aft_loss_distribution", "aft_loss_distribution_scale")
 _RANKING = (
     "lambdarank_pair_method",
@@ -50,8 +51,7 @@ OBJECTIVES = {
     "count:poisson":
         Row("poisson", Link.exp, "poisson-nloglik", NOT_NEGATIVE, ("max_delta_step",), True),
     "reg:gamma": Row("gamma", Link.exp, "gamma-deviance", POSITIVE, _POSITIVES, True),
-    "reg:tweedie":
-        Row("tweedie", Link.exp, "tweedie-nloglik", NOT_NEGATIVE, ("tweedie_variance_power",), True),
+    "reg:tweedie": Row("tweedie", Link.exp, "tweedie-nloglik", NOT_NEGATIVE, _TWEEDIE, True),
     "survival:cox": Row("cox", Link.exp, "cox-nloglik"),
     "survival:aft": Row("aft", Link.exp, "aft-nloglik", None, _AFT),
     "rank:ndcg": Row("rank_ndcg", Link.identity, "ndcg", NOT_NEGATIVE, _RANKING),
