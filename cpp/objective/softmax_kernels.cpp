@@ -44,6 +44,11 @@ void derivatives(const ClassRows& block, float* scratch, Pair* pairs) {
   for (size_t k = 0; k < rows.n_classes; ++k) {
     for (size_t row = 0; row < rows.n_rows; row += kStep) {
       const Halves margin = load_halves(rows.margins + k * rows.stride + row, rows.n_rows - row);
+      // Runs this short don't wake the hardware's prefetcher, so later lines are asked for here.
+      for (size_t line = 0; line < kStep; line += 8) {
+        __builtin_prefetch(rows.margins + k * rows.stride + row + line + kBlockRows, 0, 2);
+        __builtin_prefetch(pairs + k * rows.stride + row + line, 1, 2);
+      }
       const Halves top = load_halves(largest + row, kStep);
       const Floats term = exp(narrow(margin.low - top.low, margin.high - top.high));
       const auto is_own = load(labels + row) == static_cast<float>(k);
@@ -82,7 +87,9 @@ void log_losses(const ClassRows rows, double* out) {
   alignas(64) double largest[kBlockRows];
   alignas(64) double total[kBlockRows] = {};
   find_largest(rows, largest);
-  each_margin(rows, [&](double /*k*/, size_t row, Doubles margin) {
+  each_margin(rows, [&](double k, size_t row, Doubles margin) {
+    __builtin_prefetch(rows.margins + static_cast<size_t>(k) * rows.stride + row + kBlockRows, 0,
+                       2);
     // The floor avoids subnormal numbers, and is lost in the sum.
     const Doubles below = max(broadcast(-100.), margin - load(largest + row));
     store(total + row, load(total + row) + moderate_exp(below));
