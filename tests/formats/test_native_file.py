@@ -89,6 +89,7 @@ def test_trees_and_random_states_are_kept_and_code_is_not(model):
 
     state = np.random.RandomState(3)
     params = {"estimator": DecisionTreeClassifier(max_depth=2), "seed": state, "loss": [print]}
+    params |= {"dtype": np.float32, "class_weight": {np.datetime64("2020"): 2}}
     loaded = formats.load(formats.to_bytes(model.replace(params=params))).params
     assert loaded.keys() == {"estimator", "seed"}
     assert loaded["estimator"].get_params() == params["estimator"].get_params()

@@ -8,6 +8,8 @@ from __future__ import annotations
 import os
 import struct
 
+import numpy as np
+
 from hornbeam._errors import XGBoostError
 from hornbeam._model import Model
 from hornbeam.formats import archive, checks, native
@@ -58,7 +60,8 @@ def load(source: Source) -> Model:
         with open(path, "rb") as file:
             data, subject = file.read(), repr(path)
     try:
-        model = _read(data)
+        with np.errstate(all="ignore"):  # validation refuses what isn't finite
+            model = _read(data)
         checks.validate(model)
     except XGBoostError as error:
         raise XGBoostError(f"Cannot load {subject}. {error}") from None

@@ -40,7 +40,8 @@ def encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return {"random_state": encode(value.get_state(legacy=False), arrays)}
     if type(value).__name__ in _TREES and type(value).__module__.startswith("sklearn."):
         return {type(value).__name__: encode(value.get_params(deep=False), arrays)}
-    if hasattr(value, "__array__") or isinstance(value, range):
+    is_array = hasattr(value, "__array__") and not isinstance(value, type | np.generic)
+    if is_array or isinstance(value, range):
         return _encode_array(np.asarray(value), arrays)
     raise UnsavableError(f"A model file cannot hold a {type(value).__name__}.")
 

@@ -140,8 +140,8 @@ def _position_of(output: Any, output_names: Any, n_outputs: int) -> int:
 def _shown_values(explanation: Any, rows: NDArray[np.int64], column: int) -> NDArray[Any]:
     """A column as the user knows it, with the names of categories rather than their codes."""
     data = getattr(explanation, "display_data", None)
-    table: NDArray[Any] = np.atleast_2d(explanation.data if data is None else data)
-    return table[rows, column]
+    table = np.atleast_2d(explanation.data if data is None else data)
+    return np.asarray(table[rows, column])
 
 
 def _cell_text(value: Any) -> str:

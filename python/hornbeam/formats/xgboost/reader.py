@@ -52,8 +52,7 @@ def read_document(document: dict[str, Any]) -> Model:
     )
     intercept = read_intercept(objective, shape["base_score"], n_outputs, version)
     forest = Forest.empty(schema.n_features, intercept)
-    with np.errstate(over="ignore", invalid="ignore"):  # validation refuses what isn't finite
-        forest = _add_trees(forest, trees, booster.get("weight_drop", trees.get("weight_drop")))
+    forest = _add_trees(forest, trees, booster.get("weight_drop", trees.get("weight_drop")))
     if forest.leaf_size > 1:
         params["multi_strategy"] = "multi_output_tree"
     model = Model(
