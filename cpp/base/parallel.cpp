@@ -204,6 +204,8 @@ size_t team_size() {
   return current.team == nullptr || current.in_task ? 1 : current.team->size;
 }
 
+size_t threads_in_loop() { return membership.in_task ? membership.team->size : 1; }
+
 void parallel_for(size_t n_tasks, Callback<size_t, size_t> task) {
   if (n_tasks > 1 && team_size() > 1) return membership.team->run(n_tasks, task);
   for (size_t index = 0; index < n_tasks; ++index) {

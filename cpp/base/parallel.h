@@ -38,6 +38,9 @@ void with_team(int n_threads, Callback<> body);
 // The threads that a parallel_for from here would use: 1 inside a task or outside a team.
 size_t team_size();
 
+// Inside a task, the threads that share its loop. Otherwise 1.
+size_t threads_in_loop();
+
 // Calls task(index, thread) for each index below n_tasks, in no fixed order; thread < team_size().
 // The first exception stops the loop and is rethrown here.
 void parallel_for(size_t n_tasks, Callback<size_t, size_t> task);

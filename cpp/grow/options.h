@@ -4,17 +4,13 @@
 #include <cstdint>
 #include <vector>
 
-namespace hornbeam {
+#include "grow/gain.h"
 
-enum class Criterion : uint8_t {
-  newton,   // the sum over outputs of G^2 / (H + lambda); a leaf's value is -G / (H + lambda)
-  gini,     // over class weights; a leaf's values are the classes' shares
-  entropy,  // likewise, in bits
-};
+namespace hornbeam {
 
 enum class ThresholdRule : uint8_t {
   nearest_cut,      // the dataset's cut nearest the middle of the node's empty gap
-  midpoint,         // the middle of the gap itself, which goes right
+  midpoint,         // in columns with a bin per value, the middle itself, which goes right
   midpoint_to_left  // the same, rounded as scikit-learn does: the middle goes left
 };
 
@@ -31,6 +27,7 @@ struct GrowOptions {
   double reg_alpha = 0;
   double max_delta_step = 0;
   double min_split_gain = 0;
+  bool prune_after_growth = false;  // apply min_split_gain from the leaves up
   double min_child_weight = 1;
   size_t min_leaf_rows = 1;
   size_t min_split_rows = 2;
@@ -51,6 +48,8 @@ struct GrowOptions {
   size_t max_cat_threshold = 64;
   // How strongly rare categories are held back, in rows. 0 gives XGBoost's rule.
   double cat_smoothing = 10;
+
+  bool operator==(const GrowOptions&) const = default;
 };
 
 }  // namespace hornbeam

@@ -31,6 +31,7 @@ class GrowOptions:
     reg_alpha: float
     max_delta_step: float
     min_split_gain: float
+    prune_after_growth: bool
     min_child_weight: float
     min_leaf_rows: int
     min_split_rows: int
@@ -55,7 +56,6 @@ class BoostOptions(GrowOptions):
     gradient_based_sampling: bool
     num_parallel_tree: int
     vector_leaves: bool
-    prune_after_growth: bool
     resketch_bins: int
     rate_drop: float
     skip_drop: float
@@ -64,7 +64,7 @@ class BoostOptions(GrowOptions):
     normalize_forest: bool
 
 class Booster:
-    """XGBoost-style training in progress. After an exception, discard it.
+    """XGBoost-style training in progress. After an exception, only `forest` is of use.
 
     `forest` is the model so far, perhaps with no trees. Margins have shape (outputs, rows), hold
     that model's output, and are kept up to date in place. Without an objective, only
@@ -89,6 +89,8 @@ class Booster:
         self, gradients: NDArray[np.float64], hessians: NDArray[np.float64], n_threads: int
     ) -> None:
         """One round from finite, already weighted derivatives of shape (outputs, rows)."""
+    def margins_for_round(self, n_threads: int) -> NDArray[np.float64]:
+        """The training margins without the trees that the next round drops."""
     def forest(self) -> Forest:
         """A copy of the model, with its earlier trees."""
 

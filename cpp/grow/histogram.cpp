@@ -1,0 +1,202 @@
+#include "grow/histogram.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/parallel.h"
+#include "grow/accumulate.h"
+#include "simd/dispatch.h"
+
+namespace hornbeam {
+namespace {
+
+constexpr size_t kBlockRows = 16384 + 64;
+
+}  // namespace
+
+HistogramBuilder::HistogramBuilder(const Dataset& dataset, const Statistics& statistics)
+    : dataset_(dataset),
+      planes_(dataset.planes()),
+      statistics_(statistics),
+      stride_(histogram_stride(planes_)) {}
+
+void HistogramBuilder::build(const Plane& plane, const RowSet& rows, RowPart part,
+                             double* histogram) {
+  const size_t flush_after = plane.sparse() ? 0 : statistics_.flush_after;
+  const size_t capacity = std::min(flush_after > 0 ? flush_after : kBlockRows, rows.size + 64);
+  RowReader reader(rows, dataset_.n_rows(), part, capacity, rows_);
+  if (plane.sparse()) return build_sparse(plane, reader, histogram);
+
+  if (bins_.size() < plane.scratch_starts.back()) {
+    bins_ = Buffer<int64_t>(plane.scratch_starts.back(), 0);
+  }
+  bool first = true;
+  for (auto block = reader.next(); !block.empty(); block = reader.next()) {
+    if (!first) check_interrupt();
+    while (!block.empty()) {
+      const size_t size = rows_before_flush(block);
+      add_dense(plane, block.first(size), std::exchange(first, false), histogram);
+      block = block.subspan(size);
+    }
+  }
+  if (first) clear(plane, histogram);
+}
+
+size_t HistogramBuilder::rows_before_flush(std::span<const uint32_t> rows) const {
+  if (statistics_.flush_after == 0 || statistics_.copies.empty()) return rows.size();
+  auto room = static_cast<int64_t>(statistics_.flush_after);
+  for (size_t index = 0; index < rows.size(); ++index) {
+    room -= static_cast<int64_t>(statistics_.copies[rows[index]]);
+    if (room < 0) return index;
+  }
+  return rows.size();
+}
+
+void HistogramBuilder::add_dense(const Plane& plane, std::span<const uint32_t> rows, bool first,
+                                 double* histogram) {
+  const auto add_words = [&](const Words& words, size_t channel, std::span<const uint32_t> some) {
+    if (some.empty() && !first) return;
+    accumulate(plane, some, words.values, bins_.data());
+    drain(plane, {histogram + channel * stride_, stride_, words.shift, !first});
+  };
+  std::span<const Words> remaining = statistics_.words;
+  if (!statistics_.classes.empty()) {
+    sort_by_class(rows);
+    for (size_t lane = 0; lane < statistics_.n_lanes; ++lane) {
+      add_words(remaining[0], lane,
+                {&rows_by_class_[class_offsets_[lane]], &rows_by_class_[class_offsets_[lane + 1]]});
+    }
+    remaining = remaining.subspan(1);
+  }
+  for (const Words& words : remaining) add_words(words, words.channel, rows);
+}
+
+void HistogramBuilder::sort_by_class(std::span<const uint32_t> rows) {
+  const int32_t* classes = statistics_.classes.data();
+  uint32_t* sorted = rows_by_class_.reserve(kBlockRows);
+  if (statistics_.n_lanes == 2) {
+    // From both ends, which needs no counting first.
+    size_t front = 0;
+    size_t back = rows.size() - 1;
+    for (const uint32_t row : rows) {
+      const auto second = static_cast<size_t>(classes[row]);
+      sorted[front] = sorted[back] = row;
+      front += 1 - second;
+      back -= second;
+    }
+    class_offsets_ = {0, static_cast<uint32_t>(front), static_cast<uint32_t>(rows.size())};
+    return;
+  }
+  class_offsets_.assign(statistics_.n_lanes + 2, 0);
+  for (const uint32_t row : rows) ++class_offsets_[classes[row] + 2];
+  std::partial_sum(class_offsets_.begin(), class_offsets_.end(), class_offsets_.begin());
+  for (const uint32_t row : rows) sorted[class_offsets_[classes[row] + 1]++] = row;
+}
+
+void HistogramBuilder::drain(const Plane& plane, const DrainTarget& target) {
+  const auto& kernel = kernels<HistogramKernels>();
+  for (size_t member = 0; member < plane.slots.size(); ++member) {
+    const Slot& slot = dataset_.slots()[plane.slots[member]];
+    int64_t* bins = &bins_[plane.scratch_starts[member]];
+    if (slot.bundled()) {
+      drain_bundle(slot, bins, target);
+      continue;
+    }
+    const size_t n_cells = planes_.n_cells(slot.columns[0]);
+    kernel.drain(bins, n_cells, target, planes_.first_cell[slot.columns[0]]);
+    bins[n_cells] = bins[n_cells + 1] = 0;
+  }
+}
+
+void HistogramBuilder::drain_bundle(const Slot& slot, int64_t* bins,
+                                    const DrainTarget& target) const {
+  const auto& kernel = kernels<HistogramKernels>();
+  const int64_t total = std::accumulate(bins, bins + slot.n_codes, int64_t{0});
+  int64_t own[Slot::kMostMemberBins + 8] = {};
+  const Slot::Entry* entry = slot.uncommon.data();
+  for (size_t member = 0; member < slot.columns.size(); ++member) {
+    const uint32_t column = slot.columns[member];
+    int64_t common = total;
+    for (; entry->member == member; ++entry) {
+      own[entry->bin] += bins[entry->code];
+      common -= bins[entry->code];
+    }
+    own[dataset_.column(column).common_bin] += common;
+    const size_t n_cells = planes_.n_cells(column);
+    kernel.drain(own, n_cells, target, planes_.first_cell[column]);
+    own[n_cells] = own[n_cells + 1] = 0;
+  }
+  std::fill_n(bins, slot.n_codes, 0);
+}
+
+// Sparse columns have too many cells to flush, so rows are added to the histogram itself.
+void HistogramBuilder::build_sparse(const Plane& plane, RowReader& reader, double* histogram) {
+  clear(plane, histogram);
+  const size_t n_values = statistics_.n_values();
+  Sums totals(statistics_.n_channels);
+  for (auto rows = reader.next(); !rows.empty(); rows = reader.next()) {
+    check_interrupt();
+    const double* values = values_.reserve(rows.size() * n_values);
+    statistics_.unpack(rows, values_.data());
+    for (const uint32_t row : rows) {
+      const std::span cells(&plane.entry_cells[plane.row_offsets[row]],
+                            &plane.entry_cells[plane.row_offsets[row + 1]]);
+      size_t channel = statistics_.first_channel(row);
+      const double* end = values + n_values;
+      for (; values + 2 <= end; values += 2, channel += 2) {
+        const double gradient = values[0];
+        const double hessian = values[1];
+        totals[channel] += gradient;
+        totals[channel + 1] += hessian;
+        double* sums = histogram + channel * stride_;
+        for (const uint32_t cell : cells) {
+          sums[cell] += gradient;
+          sums[cell + stride_] += hessian;
+        }
+      }
+      const auto add_one = [&](size_t to, double value) {
+        totals[to] += value;
+        for (const uint32_t cell : cells) histogram[to * stride_ + cell] += value;
+      };
+      if (values < end) add_one(channel, *values++);
+      if (statistics_.counts_rows) add_one(statistics_.n_channels - 1, 1);
+    }
+  }
+  for (size_t channel = 0; channel < statistics_.n_channels; ++channel) {
+    double* sums = histogram + channel * stride_;
+    const double total = totals[channel];
+    for (const ColumnRun run : plane.runs) {
+      for (size_t column = run.begin; column < run.end; ++column) {
+        const size_t begin = planes_.first_cell[column];
+        const size_t common = begin + dataset_.column(column).common_bin;
+        for (size_t cell = begin + 1; cell < common; ++cell) sums[cell] += sums[cell - 1];
+        double left = total;
+        for (size_t cell = planes_.first_cell[column + 1]; cell-- > common;) {
+          sums[cell] = left -= sums[cell];
+        }
+      }
+    }
+  }
+}
+
+void HistogramBuilder::clear(const Plane& plane, double* histogram) const {
+  for (size_t channel = 0; channel < statistics_.n_channels; ++channel) {
+    double* sums = histogram + channel * stride_;
+    for (const ColumnRun run : plane.runs) {
+      std::fill(sums + planes_.first_cell[run.begin], sums + planes_.first_cell[run.end], 0);
+    }
+  }
+}
+
+void HistogramBuilder::add(const Plane& plane, double* target, const double* source,
+                           double sign) const {
+  for (size_t channel = 0; channel < statistics_.n_channels; ++channel) {
+    for (const ColumnRun run : plane.runs) {
+      const size_t first = channel * stride_ + planes_.first_cell[run.begin];
+      const size_t size = planes_.first_cell[run.end] - planes_.first_cell[run.begin];
+      kernels<HistogramKernels>().add(target + first, source + first, size, sign);
+    }
+  }
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,47 @@
+// A node's histogram is [channel][cell] doubles, which hold whole numbers. See data/planes.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "data/planes.h"
+#include "grow/histogram_kernels.h"
+#include "grow/row_set.h"
+#include "grow/statistics.h"
+
+namespace hornbeam {
+
+inline size_t histogram_stride(const Planes& planes) { return round_up(planes.n_cells(), 8) + 8; }
+
+// One thread's means of filling histograms, a plane at a time.
+class HistogramBuilder {
+ public:
+  HistogramBuilder(const Dataset& dataset, const Statistics& statistics);
+
+  void build(const Plane& plane, const RowSet& rows, RowPart part, double* histogram);
+  // target += sign * source
+  void add(const Plane& plane, double* target, const double* source, double sign) const;
+
+ private:
+  void clear(const Plane& plane, double* histogram) const;
+  size_t rows_before_flush(std::span<const uint32_t> rows) const;
+  void add_dense(const Plane& plane, std::span<const uint32_t> rows, bool first, double* histogram);
+  void sort_by_class(std::span<const uint32_t> rows);
+  void drain(const Plane& plane, const DrainTarget& target);
+  void drain_bundle(const Slot& slot, int64_t* bins, const DrainTarget& target) const;
+  void build_sparse(const Plane& plane, RowReader& reader, double* histogram);
+
+  const Dataset& dataset_;
+  const Planes& planes_;
+  const Statistics& statistics_;
+  size_t stride_;
+  Buffer<int64_t> bins_;  // all 0 between calls
+  Buffer<uint32_t> rows_;
+  Buffer<uint32_t> rows_by_class_;
+  std::vector<uint32_t> class_offsets_;
+  Buffer<double> values_;
+};
+
+}  // namespace hornbeam

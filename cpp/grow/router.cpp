@@ -1,0 +1,181 @@
+#include "grow/router.h"
+
+#include <algorithm>
+#include <queue>
+
+#include "base/parallel.h"
+#include "base/phases.h"
+#include "simd/dispatch.h"
+
+namespace hornbeam {
+namespace {
+
+constexpr size_t kBlockRows = RowTest::kBlockRows;
+
+BinRule rule_of(const Cuts& cuts, const Tree& tree, size_t node) {
+  BinRule rule;
+  rule.column = static_cast<uint32_t>(tree.feature[node]);
+  rule.missing_left = (tree.flags[node] & kMissingLeft) != 0;
+  if ((tree.flags[node] & kCategorical) != 0) {
+    rule.categories_right = tree.codes_going_right(node);
+  } else if (!cuts.categorical(rule.column)) {
+    const auto highs = cuts.highs(rule.column);
+    rule.n_left = static_cast<uint32_t>(std::ranges::lower_bound(highs, tree.threshold[node]) -
+                                        highs.begin());
+  }
+  return rule;
+}
+
+}  // namespace
+
+Router::Router(const Dataset& dataset, const Tree& tree)
+    : dataset_(dataset), tree_(tree), test_of_node_(tree.n_nodes()) {
+  tests_.reserve(tree.n_nodes() / 2);
+  for (size_t node = 0; node < tree.n_nodes(); ++node) {
+    if (tree.is_leaf(node)) continue;
+    test_of_node_[node] = static_cast<uint32_t>(tests_.size());
+    tests_.emplace_back(dataset, rule_of(dataset.cuts(), tree, node));
+  }
+  plan_steps();
+}
+
+void Router::plan_steps() {
+  constexpr size_t kMostLabels = 256;
+  node_of_label_ = {0};
+  std::priority_queue<std::pair<double, uint8_t>> open;
+  const auto reach = [&](size_t label, int32_t node) {
+    node_of_label_[label] = static_cast<uint32_t>(node);
+    if (!tree_.is_leaf(node)) open.emplace(tree_.cover[node], static_cast<uint8_t>(label));
+  };
+  reach(0, 0);
+  for (; !open.empty() && node_of_label_.size() < kMostLabels;) {
+    const uint8_t label = open.top().second;
+    open.pop();
+    const uint32_t node = node_of_label_[label];
+    steps_.push_back({test_of_node_[node], label, static_cast<uint8_t>(node_of_label_.size())});
+    node_of_label_.emplace_back();
+    reach(label, tree_.left[node]);
+    reach(steps_.back().to, tree_.left[node] + 1);
+  }
+  deep_ = !open.empty();
+}
+
+void Router::walk_on(size_t first_row, size_t n_rows, const uint8_t* labels,
+                     uint32_t* nodes) const {
+  uint16_t walking[kBlockRows];
+  size_t n_walking = 0;
+  const int32_t* left = tree_.left.data();
+  for (size_t row = 0; row < n_rows; ++row) {
+    nodes[row] = node_of_label_[labels[row]];
+    walking[n_walking] = static_cast<uint16_t>(row);
+    n_walking += left[nodes[row]] != kNoChild ? 1 : 0;
+  }
+  while (n_walking > 0) {
+    for (const uint16_t row : std::span(walking, std::exchange(n_walking, 0))) {
+      const RowTest& test = tests_[test_of_node_[nodes[row]]];
+      nodes[row] =
+          left[nodes[row]] + (test.goes_left(static_cast<uint32_t>(first_row + row)) ? 0 : 1);
+      walking[n_walking] = row;
+      n_walking += left[nodes[row]] != kNoChild ? 1 : 0;
+    }
+  }
+}
+
+// Calls visit(first row, labels, thread).
+template <class Visit>
+void Router::for_each_block(const Visit& visit) const {
+  const auto& kernel = kernels<RowKernels>();
+  const size_t grain = dataset_.n_rows() > 64 * kBlockRows ? 4 * kBlockRows : kBlockRows;
+  parallel_ranges(dataset_.n_rows(), grain, [&](size_t begin, size_t end, size_t thread) {
+    const PhaseTimer timer(Phase::margins);
+    RowTest::Scratch labels;
+    RowTest::Scratch scratch;
+    for (size_t first = begin; first < end; first += kBlockRows) {
+      const size_t n_rows = std::min(kBlockRows, end - first);
+      std::fill_n(labels.bytes, round_up(n_rows, 64), 0);
+      for (const Step& step : steps_) {
+        const RowTest& test = tests_[step.test];
+        kernel.relabel(test.bytes(first, n_rows, scratch), test.test(), n_rows, step.from, step.to,
+                       labels.bytes);
+      }
+      if (!deep_) {
+        visit(first, std::span<const uint8_t>(labels.bytes, n_rows), thread);
+        continue;
+      }
+      uint32_t nodes[kBlockRows];
+      walk_on(first, n_rows, labels.bytes, nodes);
+      visit(first, std::span<const uint32_t>(nodes, n_rows), thread);
+    }
+  });
+}
+
+void Router::find_leaves(std::span<uint32_t> leaf_of_row) const {
+  for_each_block([&](size_t first_row, auto labels, size_t /*thread*/) {
+    if (deep_) {
+      std::ranges::copy(labels, &leaf_of_row[first_row]);
+      return;
+    }
+    std::ranges::transform(labels, &leaf_of_row[first_row],
+                           [nodes = node_of_label_.data()](size_t label) { return nodes[label]; });
+  });
+}
+
+// [output][label]
+std::vector<double> Router::values_by_label(double factor) const {
+  std::vector<double> values(tree_.leaf_size * n_labels());
+  for (size_t output = 0; output < tree_.leaf_size; ++output) {
+    for (size_t label = 0; label < n_labels(); ++label) {
+      values[output * n_labels() + label] =
+          factor * tree_.value[node_of(label) * tree_.leaf_size + output];
+    }
+  }
+  return values;
+}
+
+template <class Label>
+void Router::add_block(const double* values, size_t first_row, std::span<const Label> labels,
+                       double* margins) const {
+  for (size_t output = 0; output < tree_.leaf_size; ++output) {
+    double* __restrict own = margins + output * dataset_.n_rows() + first_row;
+    const double* __restrict table = values + output * n_labels();
+    const size_t n_rows = labels.size();
+#pragma GCC unroll 4
+    for (size_t row = 0; row < n_rows; ++row) own[row] += table[labels[row]];
+  }
+}
+
+void Router::add_values(double factor, double* margins) const {
+  const std::vector<double> values = values_by_label(factor);
+  for_each_block([&](size_t first_row, auto labels, size_t /*thread*/) {
+    add_block(values.data(), first_row, labels, margins);
+  });
+}
+
+std::vector<int64_t> Router::add_values_and_weigh(double factor, double* margins,
+                                                  const Weights& weights) const {
+  const std::vector<double> values = values_by_label(factor);
+  const double scale = weights.whole ? 1 : 0x1p28 / weights.largest;
+  const size_t stride = n_labels() + 8;
+  std::vector<int64_t> tallies(team_size() * stride);
+  for_each_block([&](size_t first_row, auto labels, size_t thread) {
+    add_block(values.data(), first_row, labels, margins);
+    int64_t* own = &tallies[thread * stride];
+    if (weights.uniform()) {
+#pragma GCC unroll 4
+      for (const size_t label : labels) ++own[label];
+      return;
+    }
+    for (size_t row = 0; row < labels.size(); ++row) {
+      own[labels[row]] += static_cast<int64_t>(weights.values[first_row + row] * scale);
+    }
+  });
+  std::vector<int64_t> by_node(tree_.n_nodes());
+  for (size_t thread = 0; thread < team_size(); ++thread) {
+    for (size_t label = 0; label < n_labels(); ++label) {
+      by_node[node_of(label)] += tallies[thread * stride + label];
+    }
+  }
+  return by_node;
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <vector>
+
+namespace hornbeam {
+
+// A number for each channel of statistics. Up to four need no allocation.
+class Sums {
+ public:
+  Sums() = default;
+  explicit Sums(size_t size) : size_(size), many_(size > kFew ? size : 0) {}
+
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  double* data() { return size_ > kFew ? many_.data() : few_.data(); }
+  const double* data() const { return size_ > kFew ? many_.data() : few_.data(); }
+  double& operator[](size_t channel) { return data()[channel]; }
+  double operator[](size_t channel) const { return data()[channel]; }
+
+  Sums operator-(const Sums& other) const {
+    Sums difference(size_);
+    std::transform(data(), data() + size_, other.data(), difference.data(), std::minus());
+    return difference;
+  }
+
+ private:
+  static constexpr size_t kFew = 4;
+
+  size_t size_ = 0;
+  std::array<double, kFew> few_{};
+  std::vector<double> many_;
+};
+
+}  // namespace hornbeam
