@@ -1,11 +1,9 @@
-#include <array>
-#include <charconv>
 #include <string>
-#include <type_traits>
 
 #include "base/crc32.h"
 #include "base/error.h"
 #include "bind/bind.h"
+#include "bind/json_numbers.h"
 #include "bind/ubjson.h"
 #include "model/dump.h"
 #include "model/validation.h"
@@ -57,36 +55,6 @@ py::list dump_trees(py::handle forest, const std::string& format, bool with_stat
   return dumps;
 }
 
-// Floats always get an exponent, since XGBoost refuses an integer among them.
-template <class T>
-py::list json_arrays(const Array<T>& values, const Array<int64_t>& offsets) {
-  const auto numbers = view_of(values);
-  const auto bounds = view_of(offsets);
-  py::list arrays;
-  std::string text;
-  std::array<char, 32> digits{};
-  char* const limit = digits.data() + digits.size();
-  for (size_t run = 1; run < bounds.size(); ++run) {
-    const auto begin = static_cast<size_t>(bounds[run - 1]);
-    const auto end = static_cast<size_t>(bounds[run]);
-    require(end <= numbers.size(), "An offset lies outside its array.");
-    text = "[";
-    for (size_t i = begin; i < end; ++i) {
-      std::to_chars_result written{};
-      if constexpr (std::is_floating_point_v<T>) {
-        written = std::to_chars(digits.data(), limit, numbers[i], std::chars_format::scientific);
-      } else {
-        written = std::to_chars(digits.data(), limit, numbers[i]);
-      }
-      *written.ptr = ',';
-      text.append(digits.data(), static_cast<size_t>(written.ptr + 1 - digits.data()));
-    }
-    if (begin < end) text.pop_back();
-    arrays.append(py::bytes(text += ']'));
-  }
-  return arrays;
-}
-
 }  // namespace
 
 BoundForest::BoundForest(py::handle forest) {
@@ -123,6 +91,7 @@ void bind_model(py::module_& module) {
     return crc32({static_cast<const char*>(bytes.ptr), static_cast<size_t>(bytes.size)}, previous);
   });
   module.def("decode_ubjson", decode_ubjson);
+  module.def("lift_json_arrays", lift_json_arrays);
   module.def("json_float_arrays", json_arrays<float>);
   module.def("json_integer_arrays", json_arrays<int64_t>);
 }

@@ -114,7 +114,7 @@ class Decoder {
   }
 
   py::object object(int depth) {
-    const py::dict entries;
+    py::dict entries;
     read_items('}', [&] {
       const py::str key = string();
       entries[key] = value(depth);

@@ -97,7 +97,7 @@ class Forest:
     @property
     def is_categorical(self) -> NDArray[np.bool_]:
         """For each node, whether it splits on a set of categories."""
-        return (self.flags & CATEGORICAL) != 0
+        return (self.flags & CATEGORICAL).astype(np.bool_)
 
     @classmethod
     def empty(cls, n_features: int, intercept: ArrayLike, leaf_size: int = 1) -> Forest:

@@ -24,6 +24,9 @@ def crc32(data: bytes | memoryview, previous: int, /) -> int:
 def decode_ubjson(data: bytes, /) -> Any:
     """A UBJSON document, with typed arrays as NumPy's. Raises ValueError if it is malformed."""
 
+def lift_json_arrays(data: bytes, /) -> tuple[bytes, list[NDArray[Any]]]:
+    """The text with "-Infinity" in place of each array of numbers, and those arrays."""
+
 def json_float_arrays(values: NDArray[np.float32], offsets: NDArray[np.int64], /) -> list[bytes]:
     """A JSON array for each run `values[offsets[i]:offsets[i + 1]]` of finite numbers."""
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import chain
+from itertools import compress
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -28,14 +29,13 @@ class _Trees:
         return key in self.trees[0]
 
     def lengths(self, key: str) -> Indices:
-        return np.array([len(tree[key]) for tree in self.trees], np.int64)
+        return np.fromiter(map(len, map(itemgetter(key), self.trees)), np.int64)
 
     def join(self, key: str, dtype: type, lengths: Indices) -> NDArray[Any]:
         expect(np.array_equal(self.lengths(key), lengths), f"a tree's {key} has the wrong length")
-        parts = [tree[key] for tree in self.trees]
-        if isinstance(parts[0], np.ndarray):
-            return np.concatenate(parts, dtype=dtype, casting="same_kind")
-        return np.fromiter(chain.from_iterable(parts), dtype, int(lengths.sum()))
+        # An empty list would count as floats.
+        parts = compress(map(itemgetter(key), self.trees), lengths.tolist())
+        return np.concatenate([np.zeros(0, dtype), *parts], dtype=dtype, casting="same_kind")
 
     def per_node(self, key: str, dtype: type) -> NDArray[Any]:
         return self.join(key, dtype, self.sizes)

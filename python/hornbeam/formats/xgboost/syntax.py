@@ -22,7 +22,13 @@ def decode(data: bytes) -> Any:
         return _core.model.decode_ubjson(data)
     if not data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
         raise XGBoostError("It is not a model file of hornbeam or of XGBoost.")
-    return json.loads(data, strict=False)
+    text, arrays = _core.model.lift_json_arrays(data)
+    arrays.reverse()
+    return json.loads(
+        text,
+        strict=False,
+        parse_constant=lambda word: arrays.pop() if word == "-Infinity" else float(word),
+    )
 
 
 class Syntax(ABC):
