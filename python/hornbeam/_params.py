@@ -71,7 +71,7 @@ SECTIONS: dict[str, list[Parameter]] = {
         _P("tree_method", Choice("auto", "hist", "approx", "exact"), "auto",
            "`hist` (and `auto`) bins once. `approx` picks the bins again each round, weighted by "
            "the hessians. `exact` tries every distinct value."),
-        _P("max_bin", Integer(2, MAX_BINS), 256, "The bins in a numeric column."),
+        _P("max_bin", Integer(2, MAX_BINS), 256, "The most bins in a numeric column."),
         _P("num_parallel_tree", Integer(1), 1,
            "The trees averaged in each round, as in a random forest.", (), "num_parallel_tree"),
         _P("multi_strategy", Choice("one_output_per_tree", "multi_output_tree"),

@@ -49,7 +49,14 @@ class Progress:
         if self._bar is None:
             from tqdm.auto import tqdm
 
-            self._bar = tqdm(total=self.total, initial=self.done, unit="round", leave=False)
+            self._bar = tqdm(
+                total=self.total,
+                initial=self.done,
+                unit="round",
+                leave=False,
+                mininterval=0,
+                miniters=0,
+            )
         began = time.monotonic()
         self._bar.set_postfix_str(self._status(), refresh=False)
         self._bar.update(self.done - self._bar.n)

@@ -35,6 +35,7 @@ class DMatrix(Fields):
     """
 
     _copies_features = True
+    _takes_vectors = True
     _from_file = False
 
     @allow_positional
@@ -89,7 +90,7 @@ class DMatrix(Fields):
         if isinstance(data, str | os.PathLike):
             data, fields = read_text_file(data)
             self._from_file = True
-        table = read_table(data, self.missing, vector_is_column=True)
+        table = read_table(data, self.missing, vector_is_column=self._takes_vectors)
         shared = self._from_file or not self._copies_features
         return InMemory(table if shared else table.copy()), fields
 
@@ -200,6 +201,7 @@ class BorrowedDMatrix(DMatrix):
 
     _copies_features = False
     _copies_fields = False
+    _takes_vectors = False
 
 
 class QuantileDMatrix(DMatrix):

@@ -7,7 +7,7 @@ from sklearn.model_selection import KFold
 import hornbeam as xgb
 
 X, y = regression(noise=1)
-X = X.round(1)  # few enough values for a bin each
+X = X.round().clip(-1, 1)  # every fold has every value, and so the same bins
 
 
 def folds_of(data, params=None, **arguments):
@@ -31,7 +31,7 @@ def test_the_table_equals_separate_fits(tree_method):
     ]
     expected = np.column_stack([np.mean(scores, axis=0), np.std(scores, axis=0)]).ravel()
     assert list(table) == ["train-rmse-mean", "train-rmse-std", "test-rmse-mean", "test-rmse-std"]
-    assert_allclose([column[-1] for column in table.values()], expected, atol=2e-3)
+    assert_allclose([column[-1] for column in table.values()], expected, atol=1e-6)
 
 
 def test_each_folds_booster_gives_its_scores():

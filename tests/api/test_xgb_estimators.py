@@ -82,7 +82,12 @@ def test_whole_weights_equal_copies_and_zero_equals_no_row(tree_method):
 
 def test_small_weights_shrink_only_the_defaults():
     weights = np.full(400, 1 / 400)
-    assert_allclose(predictions(weights=weights), predictions(), atol=1e-4)
+    assert_array_equal(predictions(weights=weights), predictions())
+    given = {"reg_lambda": 3, "reg_alpha": 2, "gamma": 1, "min_child_weight": 4.5}
+    scaled = {name: value / 400 for name, value in given.items()}
+    assert_allclose(predictions(weights=weights, **scaled), predictions(**given))
+    stump = xgb.XGBRegressor(n_estimators=1, max_depth=1).fit(X, y, sample_weight=weights)
+    assert [*stump.get_booster().get_score(importance_type="cover").values()] == pytest.approx([1])
     with pytest.warns(UserWarning, match="min_child_weight"):
         assert np.ptp(predictions(weights=weights, min_child_weight=1)) == 0
 
@@ -169,6 +174,14 @@ def test_a_failed_fit_leaves_the_old_model(params, arguments):
     with pytest.raises((ValueError, TypeError)):
         model.set_params(**params).fit(**{"X": -X, "y": y} | arguments)
     assert_array_equal(model.predict(X), before)
+
+
+def test_a_series_is_a_column_but_a_vector_is_refused():
+    series = pytest.importorskip("pandas").Series(X[:, 0], name="x")
+    model = xgb.XGBRegressor(n_estimators=2).fit(series, y, eval_set=[(series, y)], verbose=False)
+    assert_array_equal(model.predict(series), model.predict(X[:, :1]))
+    with pytest.raises(ValueError, match="two-dimensional"):
+        model.fit(X[:, 0], y)
 
 
 def test_an_unfitted_estimator_says_so():

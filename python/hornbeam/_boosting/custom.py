@@ -111,11 +111,12 @@ def _pair(result: Any) -> tuple[Any, Any]:
 
 
 def read_derivatives(result: Any, n_rows: int, n_outputs: int) -> tuple[Floats, Floats]:
-    """An objective's result as two arrays of shape (outputs, rows), with no negative hessian."""
+    """An objective's result as two arrays of shape (outputs, rows)."""
     gradient, hessian = _pair(result)
-    gradient = read_margins(gradient, n_rows, n_outputs, name="gradient")
-    hessian = read_margins(hessian, n_rows, n_outputs, name="hessian")
-    return gradient, np.maximum(hessian, 0, out=hessian)
+    return (
+        read_margins(gradient, n_rows, n_outputs, name="gradient"),
+        read_margins(hessian, n_rows, n_outputs, name="hessian"),
+    )
 
 
 def read_scores(result: Any) -> list[tuple[str, float]]:

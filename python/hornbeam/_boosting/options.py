@@ -20,6 +20,8 @@ from hornbeam.dmatrix import DMatrix
 # `approx` picks each round's bins from this many times as many.
 _FINER = 8
 
+_IN_WEIGHTS = ("min_child_weight", "reg_lambda", "reg_alpha", "gamma")
+
 _OBJECTIVES_OWN = {name for row in OBJECTIVES.values() for name in row.parameters}
 _OBJECTIVES_OWN -= {"num_class", "max_delta_step"}
 _READ_BY_METRIC = {
@@ -45,7 +47,7 @@ def drops_trees(params: Params) -> bool:
     return bool(params["rate_drop"] > 0 or params["one_drop"])
 
 
-def small_weight_factor(weights: Weights, collective: _core.data.Collective | None) -> float:
+def weight_unit(weights: Weights, collective: _core.data.Collective | None) -> float:
     """The mean positive weight over all workers, if it is below 1. Otherwise 1."""
     if weights is None:
         return 1.0
@@ -61,16 +63,17 @@ def small_weight_factor(weights: Weights, collective: _core.data.Collective | No
 
 
 def boost_options(
-    params: Params, loss: Loss, schema: Schema, data: DMatrix, weight_factor: float
+    params: Params, loss: Loss, schema: Schema, data: DMatrix, unit: float
 ) -> _core.boost.BoostOptions:
-    """Every option but `vector_leaves`, which the forest decides."""
+    """Every option but `vector_leaves`, which the forest decides.
+
+    The engine counts weight in units of `unit`. Values that were given are converted to keep their
+    meaning, while the defaults stay as they are and so shrink with the weights.
+    """
     options = _core.boost.BoostOptions()
     for name, value in params.items():
         if option := PARAMETERS[name].option:
-            setattr(options, option, value)
-    for name in ("min_child_weight", "reg_lambda"):
-        if name not in params:
-            setattr(options, name, params[name] * weight_factor)
+            setattr(options, option, value / unit if name in _IN_WEIGHTS else value)
     if "max_delta_step" not in params and loss.max_delta_step is not None:
         options.max_delta_step = loss.max_delta_step
     options.seed = params["seed"] % 2**64

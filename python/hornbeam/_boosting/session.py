@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hornbeam import _core
 from hornbeam._config import n_threads
@@ -18,7 +19,7 @@ from hornbeam.dmatrix import DMatrix
 
 from .custom import read_derivatives
 from .margins import Floats, Margins
-from .options import boost_options, drops_trees, small_weight_factor, stored_bins
+from .options import boost_options, drops_trees, stored_bins, weight_unit
 
 _UNFITTED_BASE_SCORE = 0.5
 
@@ -66,6 +67,11 @@ class Session:
         self.n_threads = threads = n_threads(params["nthread"])
         targets = data._targets()
         self.loss = loss_of(params, model)
+        # Dividing small weights by their mean makes equal ones exactly 1.
+        weights = None if self.loss.is_ranking else targets.row_weights
+        self._unit = weight_unit(weights, targets.collective)
+        if weights is not None and self._unit != 1:
+            targets = replace(targets, weights=weights / self._unit)
         if model is None and not custom:
             self.loss = self.loss.adapted_to(targets, threads)
         objective = None if custom else self.loss.bind(targets, threads, params["seed"] % 2**64)
@@ -74,13 +80,10 @@ class Session:
             intercept = objective.intercept(threads) if objective and fits else None
             model = new_model(params, data, self.loss, intercept)
         _check_can_grow(model, params, objective)
-        self._model, self.n_rounds = model, model.forest.n_rounds
+        self._model, self._first_forest, self.n_rounds = model, model.forest, model.forest.n_rounds
 
         features = data._features_for(model.forest, for_bins=True)
         self._binned = data._bin(model.schema, stored_bins(params, data), threads, features)
-        self._weight_factor = 1.0
-        if not self.loss.is_ranking:
-            self._weight_factor = small_weight_factor(targets.row_weights, features.collective)
         self.training = Margins(model, data, self.n_rounds, threads)
         self._watched = [self.training]
         self._seen: weakref.WeakSet[DMatrix] = weakref.WeakSet()
@@ -96,11 +99,9 @@ class Session:
         )
 
     def _options(self, params: Params) -> _core.boost.BoostOptions:
-        options = boost_options(
-            params, self.loss, self._model.schema, self.data, self._weight_factor
-        )
+        options = boost_options(params, self.loss, self._model.schema, self.data, self._unit)
         options.vector_leaves = self._model.forest.leaf_size > 1
-        self.min_child_weight = options.min_child_weight
+        self.min_child_weight = options.min_child_weight * self._unit
         self._drops_trees = drops_trees(params)
         return options
 
@@ -118,8 +119,18 @@ class Session:
     def model(self) -> Model:
         """The model so far."""
         if self._model.forest.n_rounds != self.n_rounds:
-            self._model = self._model.replace(forest=self.engine.forest())
+            self._model = self._model.replace(forest=self.forest())
         return self._model
+
+    def forest(self) -> Forest:
+        """A copy of the engine's finished rounds."""
+        forest, first = self.engine.forest(), self._first_forest
+        if self._unit != 1:
+            forest.gain[len(first.left) :] *= self._unit
+            forest.cover[len(first.left) :] *= self._unit
+        return forest.replace(
+            float32_inputs=first.float32_inputs, absent_is_missing=first.absent_is_missing
+        )
 
     def margins(self, data: DMatrix, will_return: bool = False) -> Margins | None:
         """The matrix's margins, if they are kept. They are once it is asked for a second time."""
@@ -147,7 +158,11 @@ class Session:
     def derivatives(self, pair: object) -> tuple[Floats, Floats]:
         """A custom objective's result, checked."""
         n_outputs, n_rows = self.training.values.shape
-        return read_derivatives(pair, n_rows, n_outputs)
+        gradient, hessian = read_derivatives(pair, n_rows, n_outputs)
+        if self._unit != 1:
+            gradient /= self._unit
+            hessian /= self._unit
+        return gradient, hessian
 
 
 def advance_together(sessions: Sequence[Session], n_rounds: int) -> None:

@@ -258,7 +258,7 @@ def _growing(boosters: Sequence[BoosterState]) -> Iterator[None]:
     except BaseException:
         for booster in boosters:
             if booster._session and booster._record:
-                booster._record = booster._record.replace(forest=booster._session.engine.forest())
+                booster._record = booster._record.replace(forest=booster._session.forest())
             booster._session = None
         raise
     finally:

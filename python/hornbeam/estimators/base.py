@@ -70,6 +70,10 @@ class ForestEstimator(BaseEstimator):
     def _get_param_names(cls) -> list[str]:
         return list(super()._get_param_names())
 
+    def _features(self, X: Any) -> Any:
+        """The part of the user's X that the trees read."""
+        return X
+
     def _missing_value(self) -> float:
         """The number that stands for a missing value, besides NaN."""
         return np.nan
@@ -136,7 +140,7 @@ class ForestEstimator(BaseEstimator):
         """Exact SHAP values of the margins, in a form that shap's plots accept."""
         from hornbeam.explanation import explain
 
-        return explain(self._fitted(), X, missing=self._missing_value())
+        return explain(self._fitted(), self._features(X), missing=self._missing_value())
 
     def to_onnx(self, *, dtype: Any = None, by_column: bool | None = None) -> Any:
         """The model as an `onnx.ModelProto`. `hornbeam.export.to_onnx` explains the options."""

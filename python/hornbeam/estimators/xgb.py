@@ -147,7 +147,8 @@ class XGBModel(XGBParameters):
                 matrices.append(matrices[0])
                 continue
             matrix = BorrowedDMatrix(
-                **{name: value for name, value in part.items() if name != "label"},
+                self._features(part["data"]),
+                **{name: value for name, value in part.items() if name not in ("data", "label")},
                 missing=self.missing,
                 feature_types=self.feature_types,
                 enable_categorical=self.enable_categorical,
@@ -174,7 +175,8 @@ class XGBModel(XGBParameters):
         return custom.native_metric(functions)
 
     def _features(self, X: Any) -> Any:
-        return X
+        """A series is a column. Any other vector is refused, since it could be a row."""
+        return X.to_frame() if hasattr(type(X), "to_frame") else X
 
     def _missing_value(self) -> float:
         return np.nan if self.missing is None else self.missing
@@ -188,6 +190,8 @@ class XGBModel(XGBParameters):
         iteration_range: Rounds,
     ) -> NDArray[Any]:
         model, missing = self._fitted(), self._missing_value()
+        if type(X) is not np.ndarray:
+            X = self._features(X)
         if not validate_features:
             X = encode_features(X, model.schema, missing, validate_features=False)
         return predictor(

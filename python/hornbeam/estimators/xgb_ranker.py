@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from hornbeam._boosting import custom
@@ -90,10 +89,7 @@ class XGBRanker(XGBModel):
         return custom.native_metric(functions, by_query=True)
 
     def _features(self, X: Any) -> Any:
-        return X if type(X) is np.ndarray else pop_column(X, "qid")[0]
-
-    def _apply(self, predictor: Callable[..., NDArray[Any]], X: Any, *rest: Any) -> NDArray[Any]:
-        return super()._apply(predictor, self._features(X), *rest)
+        return pop_column(super()._features(X), "qid")[0]
 
     def score(self, X: Any, y: Any, qid: ArrayLike | None = None) -> float:
         """The last `eval_metric`, over the queries in `qid` or in X's column of that name."""
