@@ -44,7 +44,11 @@ class ArrayReader {
   }
 
  private:
-  bool skip(char wanted) { return *at_ == wanted && ++at_ != nullptr; }
+  bool skip(char wanted) {
+    if (*at_ != wanted) return false;
+    ++at_;
+    return true;
+  }
 
   void skip_spaces() {
     while (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t') ++at_;

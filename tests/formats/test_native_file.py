@@ -189,3 +189,6 @@ def test_saving_keeps_a_link_and_the_permissions(model, tmp_path):
 def test_an_error_names_the_path_that_was_asked_for(model, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"model\.hb"):
         formats.save(model, tmp_path / "absent" / "model.hb")
+    for error in (FileNotFoundError, XGBoostError):
+        with pytest.raises(error, match=r"No such file.*model\.hb"):
+            formats.load(tmp_path / "model.hb")

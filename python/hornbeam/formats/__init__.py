@@ -30,6 +30,10 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
+class NoModelFileError(FileNotFoundError, XGBoostError):
+    """The file doesn't exist. Programs written for XGBoost expect an XGBoostError."""
+
+
 def to_bytes(model: Model, file_format: str = "native") -> bytes:
     """The content of the model's file in the format "native", "json" or "ubj"."""
     if file_format == "native":
@@ -57,8 +61,7 @@ def load(source: Source) -> Model:
         data, subject = bytes(source), "the model's bytes"
     else:
         path = _expand(source)
-        with open(path, "rb") as file:
-            data, subject = file.read(), repr(path)
+        data, subject = _read_file(path), repr(path)
     try:
         with np.errstate(all="ignore"):  # validation refuses what isn't finite
             model = _read(data)
@@ -75,6 +78,14 @@ def _expand(path: FilePath) -> str:
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"A model file's name must be a str or a path, not {type(path).__name__}.")
     return os.path.expanduser(os.fsdecode(path))
+
+
+def _read_file(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError as error:
+        raise NoModelFileError(error.errno, error.strerror, path) from None
 
 
 def _read(data: bytes) -> Model:

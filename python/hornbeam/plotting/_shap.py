@@ -114,7 +114,7 @@ def _select(explanation: Any, output: Any) -> tuple[Floats, Floats, list[str]]:
     if not hasattr(explanation, "base_values"):
         raise TypeError(f"Expected the result of explain(X), not a {type(explanation).__name__}.")
     values, bases = np.asarray(explanation.values), np.asarray(explanation.base_values)
-    if bases.ndim == 0 or (bases.ndim == 1 and len(bases) != len(values)):  # a single row
+    if np.ndim(explanation.data) == 1:  # a single row
         values, bases = values[None], bases[None]
     if values.ndim == 3:
         position = _position_of(output, explanation.output_names, values.shape[2])

@@ -30,17 +30,15 @@ def write(model: Model, file_format: str) -> bytes:
     syntax = SYNTAXES[file_format]
     document = write_document(model, syntax)
     payload = binascii.b2a_base64(native.write(model), newline=False)
-    text = syntax.string(b"".join([_TAG, b"0" * CHECKSUM_SIZE, payload, _END]))
+    opening, closing = syntax.quotes(len(_TAG) + CHECKSUM_SIZE + len(payload) + len(_END))
     learner = document["learner"]
     others = {key: value for key, value in learner["attributes"].items() if key != _ATTRIBUTE}
-    learner["attributes"] = {_ATTRIBUTE: text, **others}  # first, where `read` looks for it
+    learner["attributes"] = {_ATTRIBUTE: payload, **others}  # first, where `read` looks for it
 
     pieces = list(syntax.pieces(document))
-    position = next(index for index, piece in enumerate(pieces) if piece is text)
-    start, end = text.index(_TAG) + len(_TAG), text.rindex(_END)
-    before = b"".join([*pieces[:position], text[:start]])
-    after = b"".join([text[end:], *pieces[position + 1 :]])
-    return b"".join([before, checksum(before, after), payload, after])
+    position = pieces.index(payload)
+    before, after = [*pieces[:position], opening, _TAG], [_END, closing, *pieces[position + 1 :]]
+    return b"".join([*before, checksum(*before, *after), payload, *after])
 
 
 def read(data: bytes) -> Model:

@@ -49,8 +49,11 @@ class Syntax(ABC):
     def float32(self, value: np.float32) -> bytes: ...
 
     @abstractmethod
+    def quotes(self, length: int) -> tuple[bytes, bytes]:
+        """What goes before and after a string of this many bytes that needs no escapes."""
+
     def string(self, text: bytes) -> bytes:
-        """The encoding of ASCII text that needs no escapes."""
+        return text.join(self.quotes(len(text)))
 
     def encode(self, value: Any) -> bytes:
         return value if isinstance(value, bytes) else b"".join(self.pieces(value))
@@ -70,7 +73,9 @@ class Json(Syntax):
                 yield from self.pieces(item)
             yield b"}"
         elif isinstance(value, list):
-            yield from (b"[", b",".join(map(self.encode, value)), b"]")
+            items = [b","] * max(2 * len(value) - 1, 0)
+            items[::2] = map(self.encode, value)
+            yield from (b"[", *items, b"]")
         elif isinstance(value, int):
             yield self.integer(value)
         elif isinstance(value, np.ndarray):
@@ -90,8 +95,8 @@ class Json(Syntax):
     def float32(self, value: np.float32) -> bytes:
         return b"%.8e" % value
 
-    def string(self, text: bytes) -> bytes:
-        return b'"%b"' % text
+    def quotes(self, length: int) -> tuple[bytes, bytes]:
+        return b'"', b'"'
 
 
 class Ubjson(Syntax):
@@ -131,8 +136,8 @@ class Ubjson(Syntax):
     def float32(self, value: np.float32) -> bytes:
         return struct.pack(">cf", b"d", value)
 
-    def string(self, text: bytes) -> bytes:
-        return b"S" + self.integer(len(text)) + text
+    def quotes(self, length: int) -> tuple[bytes, bytes]:
+        return b"S" + self.integer(length), b""
 
 
 SYNTAXES: dict[str, Syntax] = {"json": Json(), "ubj": Ubjson()}

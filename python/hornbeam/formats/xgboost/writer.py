@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hornbeam._forest import Forest
 from hornbeam._model import Model
@@ -81,8 +82,8 @@ def _write_booster(model: Model, stated_intercept: Any, syntax: Syntax) -> dict[
             "num_parallel_tree": str(parallel),
             "num_trees": str(forest.n_trees),
         },
-        "iteration_indptr": list(map(syntax.integer, forest.round_offsets.tolist())),
-        "tree_info": list(map(syntax.integer, forest.tree_output.tolist())),
+        "iteration_indptr": _integer_list(forest.round_offsets, syntax),
+        "tree_info": _integer_list(forest.tree_output, syntax),
         "trees": write_trees(forest, syntax),
     }
     gbtree = {"model": trees, "name": "gbtree"}
@@ -91,6 +92,11 @@ def _write_booster(model: Model, stated_intercept: Any, syntax: Syntax) -> dict[
     # The layout from before 3.3, which every release reads. They all want an untyped list.
     drops = [syntax.float32(weight) for weight in to_float32(weights)]
     return {"gbtree": gbtree, "name": "dart", "weight_drop": drops}
+
+
+def _integer_list(values: NDArray[Any], syntax: Syntax) -> bytes:
+    """XGBoost wants these as a list, not as a typed array."""
+    return syntax.encode(list(map(syntax.integer, values.tolist())))
 
 
 def _reweigh(forest: Forest, scale: float, weights: Any, remainder: Any) -> Forest:
