@@ -1,5 +1,6 @@
 #include "objective/objective.h"
 
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -51,6 +52,7 @@ struct BoundTargets : Targets {
 struct Evaluator {
   std::unique_ptr<Metric> metric;
   size_t n_margins;
+  std::unique_ptr<std::mutex> in_use = std::make_unique<std::mutex>();  // it has scratch buffers
 };
 
 template <class Function>
@@ -159,6 +161,10 @@ void bind_objective(py::module_& module) {
   py::class_<BoundTargets>(module, "Targets")
       .def(py::init<const Array<double>&, const Optional<double>&, const Optional<int64_t>&,
                     const Optional<int64_t>&, const py::object&, size_t>())
+      .def("ranges",
+           [](const BoundTargets& targets) {
+             return in_engine(1, [&] { return label_ranges(targets); });
+           })
       .def("spread", [](const BoundTargets& targets, int n_threads) {
         return in_engine(n_threads, [&] { return label_spread(targets); });
       });
@@ -187,7 +193,10 @@ void bind_objective(py::module_& module) {
       .def("__call__", [](Evaluator& evaluator, const Array<double>& margins, int n_threads) {
         require(view_of(margins).size() == evaluator.n_margins, "The metric needs ",
                 evaluator.n_margins, " margins, but it was given ", margins.size(), ".");
-        return in_engine(n_threads, [&] { return evaluator.metric->evaluate(view_of(margins)); });
+        return in_engine(n_threads, [&] {
+          const std::scoped_lock lock(*evaluator.in_use);
+          return evaluator.metric->evaluate(view_of(margins));
+        });
       });
 }
 

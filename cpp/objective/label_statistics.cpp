@@ -75,29 +75,31 @@ double label_quantile(std::span<const double> values, double level, const Target
   return value_at_position(values, weights.values, position, *targets.collective);
 }
 
-double range_unit(const Targets& targets) {
-  // For each label, the largest value and the largest negated value.
-  std::vector<double> ends(2 * targets.n_labels, -std::numeric_limits<double>::infinity());
+std::vector<std::array<double, 2>> label_ranges(const Targets& targets) {
+  std::vector<double> ends;  // negated where the least is wanted, since workers exchange maxima
   for (size_t label = 0; label < targets.n_labels; ++label) {
     const std::span<const double> values = targets.column(label);
-    double high = ends[2 * label];
-    double negated_low = high;
+    double low = std::numeric_limits<double>::infinity();
+    double high = -low;
     for (size_t row = 0; row < values.size(); ++row) {
       if (targets.weights.has_zero && targets.weights[row] == 0) continue;
-      if (values[row] > high) [[unlikely]]
-        high = values[row];
-      if (-values[row] > negated_low) [[unlikely]]
-        negated_low = -values[row];
+      low = std::min(low, values[row]);
+      high = std::max(high, values[row]);
     }
-    ends[2 * label] = high;
-    ends[2 * label + 1] = negated_low;
+    ends.insert(ends.end(), {-low, high});
   }
   targets.collective->max(ends);
+  std::vector<std::array<double, 2>> ranges;
+  for (size_t end = 0; end < ends.size(); end += 2) ranges.push_back({-ends[end], ends[end + 1]});
+  return ranges;
+}
+
+double range_unit(const Targets& targets) {
   double range = 0;
   double size = 0;
-  for (size_t label = 0; label < targets.n_labels; ++label) {
-    range = std::max(range, ends[2 * label] + ends[2 * label + 1]);
-    size = std::max({size, ends[2 * label], ends[2 * label + 1]});
+  for (const auto [low, high] : label_ranges(targets)) {
+    range = std::max(range, high - low);
+    size = std::max({size, -low, high});
   }
   const double scale = range > 0 ? range : size > 0 ? size : 1;
   return std::ldexp(1.0, std::clamp(std::ilogb(scale), -1000, 1000));

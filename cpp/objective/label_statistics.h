@@ -1,6 +1,7 @@
 // Global, weighted summaries of labels. They depend on no order, thread or worker.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,9 @@ double mean_of_intervals(const Targets& targets);
 
 // XGBoost's estimate: at level * (n + 1), interpolated. Fractional weights use the inverted CDF.
 double label_quantile(std::span<const double> values, double level, const Targets& targets);
+
+// Each label's least and greatest value, among the rows that have weight.
+std::vector<std::array<double, 2>> label_ranges(const Targets& targets);
 
 // A power of two near the widest range of any label, or near its size if it is constant.
 double range_unit(const Targets& targets);

@@ -170,6 +170,8 @@ double PointwiseObjective::start(size_t output) const {
       return margin_of(Link::exp, mean());
     case Start::mean_log1p:
       return mean_in_log_space(values, targets_);
+    case Start::log_of_mean_log1p:
+      return margin_of(Link::exp, mean_in_log_space(values, targets_));
     case Start::majority:
       return mean() > 0.5 ? 1 : 0;
     case Start::quantile:

@@ -94,6 +94,7 @@ Doubles root_residual(const LossContext& context, Predictions rows) {
 constexpr PointwiseLoss kLosses[] = {
     loss<SquaredError>("squared"),
     loss<SquaredLogError>("squared_log"),
+    loss<SquaredLogErrorOfLog>("squared_log of log"),
     loss<Logistic>("logistic"),
     loss<RawLogistic>("raw_logistic"),
     loss<Hinge>("hinge"),

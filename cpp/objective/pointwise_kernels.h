@@ -22,7 +22,7 @@ struct LossContext {
 
   // These are for derivatives only, and the same for all outputs.
   double residual_unit;  // a power of two near the labels' range
-  double typical_label;  // the mean of the positive labels, if Start is log_mean or mean_log1p
+  double typical_label;  // for Start::log_mean, the mean positive label; for mean_log1p, the start
   double
       residual_scale;  // (mean sqrt |margin - label|)^2, for this output and round, if it anneals
 };
@@ -41,7 +41,8 @@ enum class Start : uint8_t {
   logit_mean,
   log_mean,
   mean_log1p,  // the mean of log(1 + label), mapped back
-  majority,    // 1 if most labels are, otherwise 0
+  log_of_mean_log1p,
+  majority,  // 1 if most labels are, otherwise 0
   quantile,
   step_from_mean,  // one Newton step
   step_from_median,

@@ -10,6 +10,7 @@ AFT = [
     for noise in ("normal", "logistic", "extreme")
 ]
 SETTINGS = {
+    "reg:squaredlogerror": [{}, {"log_link": True}],
     "reg:pseudohubererror": [{"huber_slope": 2.5}],
     "reg:quantileerror": [{"quantile_alpha": [0.3]}, {"quantile_alpha": [0.1, 0.5, 0.8]}],
     "reg:expectileerror": [{"expectile_alpha": [0.3]}, {"expectile_alpha": [0.1, 0.5, 0.8]}],
@@ -87,7 +88,11 @@ def draw_case(name, params, rng, n=67, weighted=False):
     loss = make_loss(name, params)
     targets = draw_targets(name, params, rng, n, weighted)
     margins = rng.normal(size=(loss.n_outputs(targets), n)) * 0.7
-    return loss, targets, np.exp(margins) if name == "reg:squaredlogerror" else margins
+    return (
+        loss,
+        targets,
+        np.exp(margins) if (name, params) == ("reg:squaredlogerror", {}) else margins,
+    )
 
 
 def derivatives(loss, targets, margins, n_threads=1):

@@ -55,6 +55,8 @@ def smooth_loss(name, params, targets, m, start):
     w = np.ones(targets.n_rows) if targets.weights is None else targets.weights
     if name == "survival:aft":
         return np.sum(w * aft(params, targets.lower, targets.upper, m))
+    if "log_link" in params:
+        return np.sum(w * (softplus(m) - np.log1p(y)) ** 2 / 2)
     if name == "survival:cox":
         return np.sum(cox(y, m[0], w))
     p, r = predictions(name, m), m - y

@@ -33,6 +33,9 @@ def expected_hessian(name, params, targets, margins, slope, curvature):
         return np.exp(0.7) * curvature
     if name == "binary:hinge":
         return np.abs(slope)
+    if "log_link" in params:
+        steepest = expit(np.maximum(margins, np.log(targets.labels)))
+        return targets.weights * expit(margins) * steepest
     if name in ("reg:absoluteerror", "reg:pseudohubererror", "reg:squaredlogerror"):
         return slope / (margins - targets.labels)
     if name == "reg:quantileerror":
@@ -103,10 +106,14 @@ def test_scaling_by_a_power_of_two_changes_no_bit(name, factor, rng):
     )
 
 
-@pytest.mark.parametrize("name", [name for name, row in OBJECTIVES.items() if row.several_labels])
+# The columns of squared log error share one factor.
+SEPARABLE = {name for name, row in OBJECTIVES.items() if row.several_labels} - {
+    "reg:squaredlogerror"
+}
+
+
+@pytest.mark.parametrize("name", sorted(SEPARABLE))
 def test_each_label_column_is_a_problem_of_its_own(name, rng):
-    if name == "reg:squaredlogerror":
-        pytest.skip("its columns share one factor")
     loss, first, margins = draw_case(name, {"scale_pos_weight": 3.0}, rng)
     second = replace(first, labels=first.labels[::-1])
     both = Targets(first.n_rows, np.column_stack([first.labels, second.labels]))

@@ -58,6 +58,16 @@ def test_pairs_are_weighted_by_the_change_in_the_metric(name, top, normalize, sp
     assert_allclose(np.vstack(found), all_pairs(name, y, scores, top, normalize), 1e-4, 1e-6)
 
 
+def test_a_long_query_equals_its_pairs_taken_one_by_one(rng):
+    y, scores = rng.integers(4, size=700) * 1.0, rng.normal(size=700)
+    params = {"lambdarank_num_pair_per_sample": 300}
+    listed = make_loss("rank:ndcg", {**params, "lambdarank_unbiased": True})  # no bias at first
+
+    found = derivatives(make_loss("rank:ndcg", params), Targets(700, y), scores)
+
+    assert_allclose(found, derivatives(listed, Targets(700, y), scores), rtol=1e-4, atol=1e-7)
+
+
 def test_drawn_pairs_average_to_all_the_pairs():
     y, scores = np.array([0, 0, 1, 1, 2, 2.0]), np.array([0.3, -1, 0.5, 0, 2, -0.4])
     params = {"lambdarank_score_normalization": False, "lambdarank_pair_method": "mean"}

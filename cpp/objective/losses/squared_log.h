@@ -37,6 +37,25 @@ struct SquaredLogError {
   }
 };
 
+// loss = (softplus(margin) - log(1 + label))^2 / 2, for predictions of exp(margin).
+//
+// The hessian is Gauss and Newton's, raised where the softplus is steeper at the label than at the
+// margin, so that a step from far below doesn't overshoot.
+struct SquaredLogErrorOfLog {
+  static constexpr Start kStart = Start::log_of_mean_log1p;
+
+  explicit SquaredLogErrorOfLog(const LossContext& /*context*/) {}
+  static PairTraits traits() { return {}; }
+
+  static Derivatives derivatives(const Rows& rows) {
+    const Floats error = bounded(rows.floats(
+        [](Doubles margin, Doubles label) { return softplus(margin) - log(1 + label); }));
+    const Floats slope = sigmoid(rows.margin()).value;
+    const Floats slope_at_label = 1 - 1 / (1 + rows.label());
+    return {error * slope, max(slope * max(slope, slope_at_label), broadcast(1e-16F))};
+  }
+};
+
 inline Doubles squared_log_error(const LossContext& /*context*/, Predictions rows) {
   const Doubles error = log_ratio(rows.value, rows.label);
   return error * error;

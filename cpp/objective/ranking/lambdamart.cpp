@@ -65,9 +65,7 @@ class LambdaMart final : public Objective {
       if (options_.sample_pairs || bias_) {
         sum_listed_pairs(query, order, rule, random, work);
       } else {
-        kernels<RankKernels>().top_pairs(rule, work.ranked.rows(), query.size,
-                                         options_.pairs_per_row, work.ranked.sums(),
-                                         work.ranked.scratch());
+        sum_top_pairs(query.size, rule, work.ranked);
       }
       const RankSums sums = work.ranked.sums();
       const auto factor = static_cast<float>(normalizer(sums.size, query.size));
@@ -76,7 +74,7 @@ class LambdaMart final : public Objective {
                                                           sums.hessian[rank] * factor};
       }
     });
-    if (bias_) update_bias();
+    if (bias_) update_bias(*bias_);
     return {.saturates = true};
   }
 
@@ -134,6 +132,16 @@ class LambdaMart final : public Objective {
     }
   }
 
+  void sum_top_pairs(size_t n, PairRule rule, RankArrays& ranked) const {
+    constexpr size_t kRowsPerCall = 256;
+    for (size_t begin = 0; begin < n; begin += kRowsPerCall) {
+      if (begin > 0) check_interrupt();
+      const TopPairs pairs{n, options_.pairs_per_row, begin, std::min(n, begin + kRowsPerCall),
+                           ranked.scratch()};
+      kernels<RankKernels>().top_pairs(rule, ranked.rows(), pairs, ranked.sums());
+    }
+  }
+
   void sum_listed_pairs(Query query, std::span<const uint32_t> order, PairRule rule, Random random,
                         Workspace& work) const {
     work.query_losses.assign(work.losses.size(), 0);
@@ -169,7 +177,6 @@ class LambdaMart final : public Objective {
           const size_t other = random.below(n_others, first_draw + draw);
           const size_t partner = other < begin ? other : other + (end - begin);
           work.pairs.add(rank_of[by_label[i]], rank_of[by_label[partner]]);
-          if (draw % 65536 == 65535) check_interrupt();
         }
       }
     }
@@ -183,13 +190,13 @@ class LambdaMart final : public Objective {
     return total > 0 ? apply(Elementary::log1p, total) / (std::numbers::ln2 * total) : 1;
   }
 
-  void update_bias() {
-    std::vector<ExactSum> losses(bias_->size());
+  void update_bias(PositionBias& bias) const {
+    std::vector<ExactSum> losses(bias.size());
     for (const Workspace& work : workspaces_) {
       for (size_t cell = 0; cell < losses.size(); ++cell) losses[cell].add(work.losses[cell]);
     }
     ExactSum::merge(losses, *targets_.collective);
-    bias_->update(losses);
+    bias.update(losses);
   }
 
   SwapCost cost_;

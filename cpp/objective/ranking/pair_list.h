@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/buffer.h"
+#include "base/parallel.h"
 #include "objective/ranking/position_bias.h"
 #include "objective/ranking/rank_kernels.h"
 
@@ -60,7 +61,9 @@ class PairList {
     ranks_[0][size_] = static_cast<uint32_t>(rank);
     ranks_[1][size_] = static_cast<uint32_t>(other_rank);
     size_ += context_.rows.relevance[rank] != context_.rows.relevance[other_rank] ? 1 : 0;
-    if (size_ == kBatch) flush();
+    if (size_ < kBatch) return;
+    flush();
+    check_interrupt();
   }
 
   void flush();

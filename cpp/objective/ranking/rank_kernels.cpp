@@ -99,14 +99,17 @@ template <SwapCost Cost>
 // Each lane sums its own row's pairs, in rank order. A pair is worked out twice, but no sum crosses
 // lanes, so the bits are the same for any width of vector.
 template <SwapCost Cost>
-void sum_top_pairs(bool divide_by_gap, const RankedRows rows, size_t n, size_t top,
-                   const RankSums& sums, float* strengths) {
+void sum_top_pairs(bool divide_by_gap, const RankedRows rows, const TopPairs& pairs,
+                   const RankSums& sums) {
+  const size_t n = pairs.n_rows;
+  const size_t top = min(pairs.top, n);
+  float* strengths = pairs.scratch;
   // Usually the scores are close enough to take each exponential once.
   const bool close = rows.score[n - 1] >= -kWidestGap;
-  for (size_t row = 0; row < n; row += kLanes<float>) {
+  for (size_t row = 0; pairs.begin == 0 && row < n; row += kLanes<float>) {
     store(strengths + row, exp(load(rows.score + row)));
   }
-  for (size_t first = 0; first < n; first += kLanes<float>) {
+  for (size_t first = pairs.begin; first < pairs.end; first += kLanes<float>) {
     const Side own = consecutive(rows, first);
     const Floats own_strength = load(strengths + first);
     Floats gradient{};
@@ -151,12 +154,11 @@ void list_pairs(bool divide_by_gap, const RankedRows& first, const RankedRows& s
   }
 }
 
-void top_pairs(PairRule rule, const RankedRows& rows, size_t n, size_t top, const RankSums& sums,
-               float* scratch) {
+void top_pairs(PairRule rule, const RankedRows& rows, const TopPairs& pairs, const RankSums& sums) {
   constexpr decltype(&sum_top_pairs<SwapCost::ndcg>) kByCost[] = {
       sum_top_pairs<SwapCost::constant>, sum_top_pairs<SwapCost::ndcg>,
       sum_top_pairs<SwapCost::average_precision>};
-  kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, rows, n, min(top, n), sums, scratch);
+  kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, rows, pairs, sums);
 }
 
 void listed_pairs(PairRule rule, const RankedRows& first, const RankedRows& second, size_t n,

@@ -32,14 +32,23 @@ struct RankSums {
   float* size;
 };
 
+// For a query's rows in rank order: the pairs that have a row among the first `top`. Calls work
+// through the rows from 0, and `begin` is a multiple of 16.
+struct TopPairs {
+  size_t n_rows;
+  size_t top;
+  size_t begin;
+  size_t end;
+  float* scratch;  // a float for each row, kept from call to call
+};
+
 struct RankKernels {
   // ranks[i] is the number of scores that are higher, or equal and earlier. Takes time in n^2. Both
   // arrays are part of a Buffer, and no score is NaN.
   void (*count_ranks)(const double* scores, size_t n, int64_t* ranks);
 
-  // For rows in rank order: sums over the pairs that have a row among the first `top`.
-  void (*top_pairs)(PairRule rule, const RankedRows& rows, size_t n, size_t top,
-                    const RankSums& sums, float* scratch);
+  void (*top_pairs)(PairRule rule, const RankedRows& rows, const TopPairs& pairs,
+                    const RankSums& sums);
 
   // For the pairs (first[i], second[i]): the first row's share. `size` gets the swap's cost.
   void (*listed_pairs)(PairRule rule, const RankedRows& first, const RankedRows& second, size_t n,

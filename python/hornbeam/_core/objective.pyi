@@ -60,6 +60,8 @@ class Targets:
         first_row: int,
         /,
     ) -> None: ...
+    def ranges(self) -> list[list[float]]:
+        """Each label's least and greatest value."""
     def spread(self, n_threads: int, /) -> float:
         """The first label's mean distance from its mean."""
 
@@ -77,7 +79,7 @@ class Objective:
         """Weighted gradients and hessians. All three arrays have shape (outputs, rows)."""
 
 class Evaluator:
-    """A metric bound to its targets. One thread at a time may call it."""
+    """A metric bound to its targets."""
 
     def __init__(
         self, name: str, targets: Targets, options: LossOptions, n_threads: int, /

@@ -14,13 +14,11 @@ from hornbeam._core import objective as engine
 from hornbeam._core.objective import Link
 from hornbeam._errors import XGBoostError
 
-from .table import OBJECTIVES, OLD_NAMES, OPTIONS, Row
+from .table import OBJECTIVES, OLD_NAMES, OPTIONS, VARIANTS, Row, Variant
 from .targets import Floats, Targets, class_numbers
 
-# A fitted parameter. True makes several expectiles independent outputs, sorted when predicting.
-SORTED_EXPECTILES = "sorted_expectiles"
-
-_PARAMETERS = {name for row in OBJECTIVES.values() for name in row.parameters} | {SORTED_EXPECTILES}
+_PARAMETERS = {name for row in OBJECTIVES.values() for name in row.parameters}
+_PARAMETERS |= {variant.parameter for variant in VARIANTS.values()}
 _POISSON_STEP = 0.7
 
 
@@ -57,9 +55,14 @@ class Loss:
         return OBJECTIVES[self.name]
 
     @property
+    def _form(self) -> Row | Variant:
+        variant = VARIANTS.get(self.name)
+        return variant if variant and self.params.get(variant.parameter) else self.row
+
+    @property
     def link(self) -> Link:
         """What turns margins into predictions."""
-        return Link.sorted if self.params.get(SORTED_EXPECTILES) else self.row.link
+        return self._form.link
 
     @property
     def is_ranking(self) -> bool:
@@ -106,21 +109,48 @@ class Loss:
             return len(self.levels(self.row.kernel))
         return targets.n_labels
 
-    def adapted_to(self, targets: Targets, n_threads: int) -> Loss:
-        """The loss for a new model of these targets. One that goes on training keeps its own."""
-        if self.link != Link.chained or self.n_outputs(targets) == 1:
+    def adapted_to(
+        self, targets: Targets, n_threads: int, base_margin: Floats | None = None
+    ) -> Loss:
+        """The loss for a new model: this one, unless its link can't learn labels of this scale.
+
+        Margins mean something else under the other link, so a `base_margin`, of shape (outputs,
+        rows), picks the link under which it fits better.
+        """
+        if self.name not in VARIANTS:
             return self
-        # XGBoost's chain of softplus gaps works only for targets whose spread is near 1.
-        spread = targets.with_labels(self.name, None, several=False).spread(n_threads)
-        if 1 / 4 <= spread <= 4:
+        native = targets.with_labels(self.name, self.row.labels, several=self.row.several_labels)
+        other = Loss(self.name, {**self.params, VARIANTS[self.name].parameter: True})
+        if self.link == Link.chained:
+            suits = self.n_outputs(targets) == 1 or 1 / 4 <= native.spread(n_threads) <= 4
+        else:
+            lows, highs = zip(*native.ranges(), strict=True)
+            suits = min(lows) < 0 or max(highs) <= max(100, 10 * min(lows))
+        if suits or base_margin is None:
+            return self if suits else other
+
+        def misfit(loss: Loss) -> float:
+            options = loss.options(len(base_margin))
+            options.levels = self.levels("expectile") if self.link == Link.chained else []
+            evaluate = engine.Evaluator(self.row.metric, native, options, n_threads)
+            return float(np.nan_to_num(evaluate(base_margin, n_threads), nan=np.inf))
+
+        return min(other, self, key=misfit)
+
+    @property
+    def stand_in(self) -> Loss:
+        """A loss with the same link that XGBoost knows: this one, unless it was adapted."""
+        if self.link == self.row.link:
             return self
-        return Loss(self.name, {**self.params, SORTED_EXPECTILES: True})
+        if self.link == Link.sorted:
+            return Loss("reg:quantileerror", {"quantile_alpha": self.levels("expectile")})
+        return Loss("reg:tweedie", {})
 
     def bind(self, targets: Targets, n_threads: int, seed: int = 0) -> engine.Objective:
         """The engine's objective, once the labels are checked."""
         options = self.options(self.n_outputs(targets))
         options.seed = seed
-        kernel, domain = self.row.kernel, self.row.labels
+        kernel, domain = self._form.kernel, self.row.labels
         if kernel == "softmax":
             domain = class_numbers(options.n_outputs)
         elif self.params.get("num_class", 0) > 1:

@@ -123,7 +123,9 @@ class Metric:
             return engine.Evaluator(kernel, native, options, n_threads)
 
         kernel, domain = self.kind, row.labels
-        has_classes = options.n_outputs > targets.n_labels or loss.row.kernel == "softmax"
+        has_classes = loss.row.kernel == "softmax" or loss.params.get("num_class", 0) > 1
+        if self.kind in ("mlogloss", "merror"):
+            has_classes |= options.n_outputs > targets.n_labels  # from a custom objective
         if self.kind in _FOR_CLASSES and has_classes:
             domain = class_numbers(options.n_outputs)
             targets.check_labels(user, None, several=False)

@@ -60,6 +60,21 @@ OBJECTIVES = {
 }
 # fmt: on
 
+
+class Variant(NamedTuple):
+    """What replaces an objective's kernel and link in a model that has the fitted `parameter`."""
+
+    parameter: str
+    kernel: str
+    link: Link
+
+
+# XGBoost's links for these learn only labels of some scales.
+VARIANTS = {
+    "reg:expectileerror": Variant("sorted_expectiles", "expectile", Link.sorted),
+    "reg:squaredlogerror": Variant("log_link", "squared_log of log", Link.exp),
+}
+
 OLD_NAMES = {"reg:linear": "reg:squarederror"}
 
 # The parameters that the engine's options take as they are, and the names they have there.
