@@ -38,7 +38,15 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS cpp/*_kernels.cpp)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bind/*.cpp)
 list(REMOVE_ITEM engine_sources ${kernel_sources} ${binding_sources})
 
+# Parsing these headers is much of a cold build. A compiler cache works better without this.
+function(precompile target)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
 add_library(engine STATIC ${engine_sources})
+precompile(engine <algorithm> <cmath> <functional> <memory> <mutex> <span> <sstream> <vector>)
 target_link_libraries(engine PUBLIC OpenMP::OpenMP_CXX)
 
 # Every *_kernels.cpp is compiled once for each instruction set.
@@ -55,6 +63,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx2 ${avx2_flags})
   add_kernels(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi
               -mavx512vbmi2 ${pass}-mprefer-vector-width=512)
+  precompile(kernels_avx2 <immintrin.h>)
+  precompile(kernels_avx512 <immintrin.h>)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
   add_kernels(neon -DHORNBEAM_NEON)
 endif()
@@ -69,6 +79,7 @@ endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+precompile(_core <pybind11/pybind11.h> <pybind11/numpy.h> <pybind11/stl.h>)
 # Glue only: this is smaller, and quicker to build.
 target_compile_options(_core PRIVATE $<IF:$<CONFIG:Sanitized>,-O0,${pass}-O1>)
 target_link_libraries(_core PRIVATE engine)
