@@ -37,8 +37,9 @@ def write(model: Model, file_format: str) -> bytes:
 
     pieces = list(syntax.pieces(document))
     position = pieces.index(payload)
-    before, after = [*pieces[:position], opening, _TAG], [_END, closing, *pieces[position + 1 :]]
-    return b"".join([*before, checksum(*before, *after), payload, *after])
+    before = b"".join([*pieces[:position], opening, _TAG])
+    after = b"".join([_END, closing, *pieces[position + 1 :]])
+    return b"".join([before, checksum(before, after), payload, after])
 
 
 def read(data: bytes) -> Model:
