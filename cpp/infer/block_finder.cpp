@@ -1,10 +1,11 @@
 #include "infer/block_finder.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
+#include <numeric>
 
 #include "base/parallel.h"
+#include "infer/crown_plan.h"
 #include "simd/dispatch.h"
 
 namespace hornbeam {
@@ -20,7 +21,7 @@ size_t BlockFinder::best_rows(const PackedForest& packed, const Crowns& crowns,
                               size_t bytes_per_row) {
   constexpr size_t kBlockBytes = 400'000;
   constexpr size_t kMostRows = 1024;
-  const size_t bytes = bytes_per_row + crowns.byte_columns.size() + crowns.most_set_columns +
+  const size_t bytes = bytes_per_row + crowns.bytes.size() + crowns.most_set_columns +
                        (crowns.n_key_columns * sizeof(uint32_t)) +
                        (packed.forest.n_outputs * sizeof(double));
   return std::clamp(kBlockBytes / bytes / kCrownRows * kCrownRows, kCrownRows, kMostRows);
@@ -37,13 +38,14 @@ BlockFinder::BlockFinder(const PackedForest& packed, const Crowns& crowns, const
       stride_(round_up(most_rows, kCrownRows) + 64),
       floats_(kTileColumns * (kTileRows + 16)),
       doubles_(kTileColumns * kTileRows),
-      bytes_((crowns.byte_columns.size() + crowns.most_set_columns) * stride_),
+      bytes_((crowns.bytes.size() + crowns.most_set_columns) * stride_),
       keys_((crowns.n_key_columns > 0 ? packed.columns.size() : 0) * stride_),
       states_(stride_),
-      exits_(stride_),
-      tiers_(stride_),
-      nodes_(stride_),
-      pending_(stride_),
+      pages_(stride_),
+      leaves_(stride_),
+      open_rows_(stride_),
+      walk_nodes_(stride_),
+      walk_rows_(stride_),
       margins_(packed.forest.n_outputs * stride_, 0) {}
 
 Grid<double> BlockFinder::margins() {
@@ -72,9 +74,8 @@ void BlockFinder::load_dense(size_t first_row) {
                           doubles_.data());
       for (size_t slot = first; slot < end; ++slot) {
         const float* values = &floats_[(slot - first) * tile_stride];
-        for (size_t c = crowns_.first_byte_column[slot]; c < crowns_.first_byte_column[slot + 1];
-             ++c) {
-          const ByteColumn& column = crowns_.byte_columns[c];
+        for (size_t c = crowns_.bytes.first(slot); c < crowns_.bytes.first(slot + 1); ++c) {
+          const ByteColumn& column = crowns_.bytes[c];
           column.ranker.rank(values, n_rows, column.missing, &bytes_[(c * stride_) + row]);
         }
         if (crowns_.needs_keys[slot] != 0)
@@ -88,8 +89,8 @@ void BlockFinder::load_sparse(size_t first_row) {
   const UsedColumns& columns = packed_.columns;
   const auto fill = [&](size_t slot, double given, size_t row, auto n_rows) {
     const float value = columns.narrow(slot, given);
-    for (size_t c = crowns_.first_byte_column[slot]; c < crowns_.first_byte_column[slot + 1]; ++c) {
-      std::fill_n(&bytes_[(c * stride_) + row], n_rows(), crowns_.byte_columns[c].rank(value));
+    for (size_t c = crowns_.bytes.first(slot); c < crowns_.bytes.first(slot + 1); ++c) {
+      std::fill_n(&bytes_[(c * stride_) + row], n_rows(), crowns_.bytes[c].rank(value));
     }
     if (crowns_.needs_keys[slot] != 0) {
       std::fill_n(&keys_[(slot * stride_) + row], n_rows(), columns.key(slot, value));
@@ -105,50 +106,68 @@ void BlockFinder::load_sparse(size_t first_row) {
   }
 }
 
-void BlockFinder::descend(const Crown& crown) {
-  uint8_t* answers = &bytes_[crowns_.byte_columns.size() * stride_];
+Exits BlockFinder::descend(const Crown& crown) {
+  uint8_t* answers = &bytes_[crowns_.bytes.size() * stride_];
   for (const SetColumn& set : crown.sets) {
     const size_t n_keys = packed_.columns.n_code_keys(set.slot);
     if (n_keys <= kMostByteKeys) {
-      const uint8_t* keys = &bytes_[crowns_.first_byte_column[set.slot] * stride_];
+      const uint8_t* keys = &bytes_[crowns_.bytes.first(set.slot) * stride_];
       crown_kernel_.translate(set.table.data(), n_keys, keys, n_rows_, answers);
     } else {
       block_kernel_.translate(set.table.data(), &keys_[set.slot * stride_], n_rows_, answers);
     }
     answers += stride_;
   }
-  if (crown.levels.empty()) std::fill_n(exits_.data(), round_up(n_rows_, kCrownRows), 0);
-  crown_kernel_.descend(crown.levels.data(), crown.levels.size(),
-                        {bytes_.data(), stride_, round_up(n_rows_, kCrownRows), states_.data(),
-                         exits_.data(), tiers_.data()});
+  const CrownBlock block{bytes_.data(), stride_, round_up(n_rows_, kCrownRows), states_.data(),
+                         pages_.data()};
+  crown_kernel_.descend(crown.levels.data(), crown.levels.size(), block);
+  return {states_.data(), crown.has_pages ? pages_.data() : nullptr, n_rows_};
 }
 
-void BlockFinder::reach_leaves(const Crown& crown) {
-  const uint8_t* tiers = crown.has_tiers ? tiers_.data() : nullptr;
-  const uint8_t* is_split = crown.steps_below > 0 ? crown.exit_is_split.data() : nullptr;
-  const size_t n_pending =
-      block_kernel_.find_exits({exits_.data(), tiers, n_rows_}, crown.exit_nodes.data(), is_split,
-                               nodes_.data(), pending_.data());
-  packed_.walker.walk_rows(keys_.data(), stride_, crown.steps_below, nodes_.data(), pending_.data(),
-                           n_pending);
+size_t BlockFinder::walk_on(const Crown& crown, const Exits& exits) {
+  if (crown.steps_below == 0) return 0;
+  size_t n_open = n_rows_;
+  if (crown.levels.empty()) {
+    std::iota(open_rows_.data(), &open_rows_[n_open], 0);
+    std::fill_n(walk_nodes_.data(), n_open, crown.exit_nodes[0]);
+  } else {
+    n_open = block_kernel_.list_rows(exits, crown.first_open_page, open_rows_.data());
+    for (size_t i = 0; i < n_open; ++i) {
+      const uint32_t row = open_rows_[i];
+      walk_nodes_[i] = crown.exit_nodes[(pages_[row] * kExitsPerPage) + states_[row]];
+    }
+  }
+  std::copy_n(open_rows_.data(), n_open, walk_rows_.data());
+  packed_.walker.walk_rows(keys_.data(), stride_, crown.steps_below,
+                           {walk_nodes_.data(), walk_rows_.data(), n_open, leaves_.data()});
+  return n_open;
+}
+
+void BlockFinder::find_leaves(const Crown& crown) {
+  const Exits exits = descend(crown);
+  block_kernel_.find_exits(exits, crown.exit_nodes.data(), leaves_.data());
+  walk_on(crown, exits);
 }
 
 void BlockFinder::add_tree(size_t tree) {
   const ForestView& forest = packed_.forest;
   const Crown& crown = crowns_.trees[tree];
+  const double weight = forest.tree_weight[tree];
   const Grid<double> sums = margins().from(0, static_cast<size_t>(forest.tree_output[tree]));
-  descend(crown);
-  if (forest.leaf_size > 1 || crown.steps_below > 0) {
-    reach_leaves(crown);
-    block_kernel_.add_leaves(forest.value.data(), forest.leaf_size, forest.tree_weight[tree],
-                             nodes_.data(), n_rows_, sums.data, sums.row_step);
-  } else if (!crown.planes.empty()) {
-    crown_kernel_.add_planar(crown.planes.data(), crown.plane_size, exits_.data(), n_rows_,
-                             sums.data);
-  } else {
-    block_kernel_.add_exits({exits_.data(), crown.has_tiers ? tiers_.data() : nullptr, n_rows_},
-                            crown.exit_values.data(), sums.data);
+  if (forest.leaf_size > 1) {
+    find_leaves(crown);
+    return block_kernel_.add_leaves(forest.value.data(), forest.leaf_size, weight, leaves_.data(),
+                                    n_rows_, sums.data, sums.row_step);
   }
+  const Exits exits = descend(crown);
+  const size_t n_open = walk_on(crown, exits);
+  for (size_t i = 0; i < n_open; ++i) {
+    sums.data[open_rows_[i]] += weight * forest.value[leaves_[open_rows_[i]]];
+  }
+  if (n_open == n_rows_) return;
+  if (crown.planes.empty())
+    return block_kernel_.add_exits(exits, crown.exit_values.data(), sums.data);
+  crown_kernel_.add_planar(crown.planes.data(), crown.plane_size, exits.states, n_rows_, sums.data);
 }
 
 void BlockFinder::add(size_t first_tree, size_t end_tree) {
@@ -161,9 +180,8 @@ void BlockFinder::add(size_t first_tree, size_t end_tree) {
 void BlockFinder::find(size_t first_tree, size_t end_tree, Grid<uint32_t> leaves) {
   for (size_t tree = first_tree; tree < end_tree; ++tree) {
     if (tree % 256 == 255) check_interrupt();
-    descend(crowns_.trees[tree]);
-    reach_leaves(crowns_.trees[tree]);
-    copy_grid(Grid{nodes_.data(), 1, 0}, n_rows_, 1, leaves.from(0, tree - first_tree));
+    find_leaves(crowns_.trees[tree]);
+    copy_grid(Grid{leaves_.data(), 1, 0}, n_rows_, 1, leaves.from(0, tree - first_tree));
   }
 }
 

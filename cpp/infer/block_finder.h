@@ -28,10 +28,10 @@ class BlockFinder final : public LeafFinder {
  private:
   void load_dense(size_t first_row);
   void load_sparse(size_t first_row);
-  // Fills exits_, and tiers_ if the crown has them.
-  void descend(const Crown& crown);
-  // Fills nodes_ with leaves, from the exits. Returns the number of rows that had to walk.
-  void reach_leaves(const Crown& crown);
+  Exits descend(const Crown& crown);
+  // Fills leaves_ for the rows whose exit is a split, and lists them in open_rows_.
+  size_t walk_on(const Crown& crown, const Exits& exits);
+  void find_leaves(const Crown& crown);
   void add_tree(size_t tree);
 
   const PackedForest& packed_;
@@ -47,10 +47,11 @@ class BlockFinder final : public LeafFinder {
   Buffer<uint8_t> bytes_;  // [column][row]
   Buffer<uint32_t> keys_;  // [slot][row]
   Buffer<uint8_t> states_;
-  Buffer<uint8_t> exits_;
-  Buffer<uint8_t> tiers_;
-  Buffer<uint32_t> nodes_;
-  Buffer<uint32_t> pending_;
+  Buffer<uint8_t> pages_;
+  Buffer<uint32_t> leaves_;
+  Buffer<uint32_t> open_rows_;
+  Buffer<uint32_t> walk_nodes_;
+  Buffer<uint32_t> walk_rows_;
   Buffer<double> margins_;
 };
 

@@ -24,30 +24,29 @@ void translate(const uint8_t* table, const uint32_t* keys, size_t n_rows, uint8_
 // Calls visit(exit_of), where exit_of(row) is quick.
 template <class Visit>
 [[gnu::always_inline]] inline void with_exits(const Exits& given, const Visit& visit) {
-  const uint8_t* exits = given.exits;
-  const uint8_t* tiers = given.tiers;
-  if (tiers == nullptr) return visit([=](size_t row) -> size_t { return exits[row]; });
-  visit([=](size_t row) { return (size_t{tiers[row]} * 256) + exits[row]; });
+  const uint8_t* states = given.states;
+  const uint8_t* pages = given.pages;
+  if (pages == nullptr) return visit([=](size_t row) -> size_t { return states[row]; });
+  visit([=](size_t row) { return (size_t{pages[row]} * 256) + states[row]; });
 }
 
-size_t find_exits(const Exits& exits, const uint32_t* exit_nodes, const uint8_t* is_split,
-                  uint32_t* nodes, uint32_t* pending) {
-  size_t n_pending = 0;
-  with_exits(exits, [&, n_rows = exits.n_rows](const auto exit_of) {
-    if (is_split == nullptr) {
+void find_exits(const Exits& exits, const uint32_t* exit_nodes, uint32_t* nodes) {
+  with_exits(exits, [=, n_rows = exits.n_rows](const auto exit_of) {
 #pragma GCC unroll 4
-      for (size_t row = 0; row < n_rows; ++row) nodes[row] = exit_nodes[exit_of(row)];
-      return;
-    }
-#pragma GCC unroll 4
-    for (size_t row = 0; row < n_rows; ++row) {
-      const size_t exit = exit_of(row);
-      nodes[row] = exit_nodes[exit];
-      pending[n_pending] = static_cast<uint32_t>(row);
-      n_pending += is_split[exit];
-    }
+    for (size_t row = 0; row < n_rows; ++row) nodes[row] = exit_nodes[exit_of(row)];
   });
-  return n_pending;
+}
+
+size_t list_rows(const Exits& exits, uint8_t first_page, uint32_t* rows) {
+  size_t count = 0;
+  Ints numbers = lane_numbers<int32_t>();
+  const auto n_rows = static_cast<int32_t>(exits.n_rows);
+  for (size_t row = 0; row < exits.n_rows; row += kLanes<int32_t>) {
+    const Ints listed = (widen(exits.pages + row) >= first_page) & (numbers < n_rows);
+    count += store_selected(rows + count, numbers, bits_of(listed));
+    numbers += int32_t{kLanes<int32_t>};
+  }
+  return count;
 }
 
 using Two = Vector<double, 2>;
@@ -116,8 +115,8 @@ void median_ranks(uint32_t* ranks, size_t n_rows, const int64_t* weights, size_t
   }
 }
 
-constexpr BlockKernels kTable{number_keys, code_keys,  translate,   find_exits,
-                              add_exits,   add_leaves, median_ranks};
+constexpr BlockKernels kTable{number_keys, code_keys, translate,  find_exits,
+                              list_rows,   add_exits, add_leaves, median_ranks};
 
 }  // namespace
 

@@ -6,11 +6,11 @@
 
 namespace hornbeam {
 
-// Where rows left a crown: at tiers[row] * 256 + exits[row], or exits[row] if `tiers` is null.
-// Both hold valid entries up to the next multiple of 16 rows.
+// Where rows left a crown: at pages[row] * 256 + states[row], or states[row] if `pages` is null.
+// Both hold valid entries up to the next multiple of 64 rows.
 struct Exits {
-  const uint8_t* exits;
-  const uint8_t* tiers;
+  const uint8_t* states;
+  const uint8_t* pages;
   size_t n_rows;
 };
 
@@ -22,9 +22,11 @@ struct BlockKernels {
   // out[row] = table[keys[row]]
   void (*translate)(const uint8_t* table, const uint32_t* keys, size_t n_rows, uint8_t* out);
 
-  // Fills nodes[row]. Unless `is_split` is null, lists the rows that it marks and counts them.
-  size_t (*find_exits)(const Exits& exits, const uint32_t* exit_nodes, const uint8_t* is_split,
-                       uint32_t* nodes, uint32_t* pending);
+  // nodes[row] = exit_nodes[the row's exit]
+  void (*find_exits)(const Exits& exits, const uint32_t* exit_nodes, uint32_t* nodes);
+
+  // Lists the rows whose page is at least `first_page`, and counts them. `rows` needs slack.
+  size_t (*list_rows)(const Exits& exits, uint8_t first_page, uint32_t* rows);
 
   // margins[row] += values[the row's exit]
   void (*add_exits)(const Exits& exits, const double* values, double* margins);

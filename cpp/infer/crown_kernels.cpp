@@ -47,30 +47,31 @@ template <size_t Least, size_t Most, class Visit>
   visit(std::integral_constant<size_t, Least>{});
 }
 
-void descend_root(const CrownLevel& level, const CrownBlock& block, uint8_t flip, uint8_t* out) {
+using Kind = CrownLevel::Kind;
+
+void descend_full_root(const CrownLevel& level, const CrownBlock& block) {
   const uint8_t* column = block.bytes + (level.columns[0] * block.stride);
-  const auto entry = [&](size_t table, size_t at = 0) {
-    return broadcast(level.tables[(table * kNarrowestTable) + at]);
-  };
-  const Bytes shift = entry(0);
-  const Bytes mask = entry(1);
-  const Bytes threshold = entry(2);
-  const Bytes left = entry(3) ^ flip;
-  const Bytes right = entry(3, 1) ^ flip;
+  const Bytes shift = broadcast(level.tables[0]);
+  const Bytes mask = broadcast(level.tables[kNarrowestTable]);
+  const Bytes threshold = broadcast(level.tables[2 * kNarrowestTable]);
+  uint8_t* states = block.states;
   for (size_t row = 0, n_rows = block.n_rows; row < n_rows; row += kVectorBytes) {
-    store(out + row, ((load(column + row) + shift) & mask) > threshold ? right : left);
+    store(states + row, ((load(column + row) + shift) & mask) > threshold ? Bytes{} + 1 : Bytes{});
   }
 }
 
-// Loading every column that the level uses, and blending, is quicker than a gather.
-template <size_t Size, bool kMasks>
-void descend_level(const CrownLevel& level, const CrownBlock& block, uint8_t flip, uint8_t* out) {
-  const uint8_t* columns[kWidestLevel];
+// Loading every column that the level uses, and blending, is quicker than a gather. `mark` is a
+// page's number, or for a partial level what to flip the states by.
+template <size_t Size, Kind kKind>
+void descend_level(const CrownLevel& level, const CrownBlock& block, uint8_t mark) {
+  const uint8_t* columns[kSplitsPerPage];
   const size_t n_columns = level.n_groups * kColumnsPerGroup;
   for (size_t i = 0; i < n_columns; ++i) columns[i] = block.bytes + level.columns[i] * block.stride;
   const uint8_t* tables = level.tables;
-  const uint8_t* states = block.states;
+  const bool has_masks = level.has_masks;
   const Bytes n_splits = broadcast(level.n_splits);
+  uint8_t* states = block.states;
+  uint8_t* pages = block.pages;
 
   for (size_t row = 0, n_rows = block.n_rows; row < n_rows; row += kTogether * kVectorBytes) {
     Bytes state[kTogether];
@@ -97,48 +98,43 @@ void descend_level(const CrownLevel& level, const CrownBlock& block, uint8_t fli
     }
 #pragma GCC unroll 2
     for (size_t i = 0; i < kTogether; ++i) {
+      const size_t at = row + (i * kVectorBytes);
       Bytes tested = value[i] + (source[i] & 1);
-      if constexpr (kMasks) tested &= look_up<Size>(tables + Size, state[i]);
+      if (has_masks) tested &= look_up<Size>(tables + Size, state[i]);
       const Bytes left = state[i] + state[i];
       const Bytes child = tested > look_up<Size>(tables + (2 * Size), state[i]) ? left + 1 : left;
-      const Bytes next = look_up<2 * Size>(tables + (3 * Size), child);
-      store(out + row + (i * kVectorBytes), (state[i] < n_splits ? next : state[i]) ^ flip);
+      const Bytes next =
+          kKind == Kind::full ? child : look_up<2 * Size>(tables + (3 * Size), child);
+      if constexpr (kKind == Kind::page) {
+        const Bytes page = load(pages + at);
+        store(states + at, page == mark ? next : state[i]);
+        store(pages + at, page == mark ? look_up<2 * Size>(tables + (5 * Size), child) : page);
+      } else {
+        store(states + at,
+              kKind == Kind::full ? next : (state[i] < n_splits ? next : state[i]) ^ mark);
+      }
     }
-  }
-}
-
-// Records the exits of the rows that are in `tier`, and moves those that go on to the next.
-void end_tier(const CrownBlock& given, uint8_t tier, uint8_t n_splits) {
-  const CrownBlock block = given;
-  for (size_t row = 0; row < block.n_rows; row += kVectorBytes) {
-    const Bytes state = load(block.states + row);
-    const Bytes tiers = tier == 0 ? Bytes{} : load(block.tiers + row);
-    store(block.exits + row, tiers == tier ? ~state : load(block.exits + row));
-    store(block.tiers + row, state < n_splits ? tiers + 1 : tiers);
-    store(block.states + row, state < n_splits ? state : ~Bytes{});
   }
 }
 
 void descend(const CrownLevel* levels, size_t n_levels, const CrownBlock& block) {
-  uint8_t tier = 0;
-  for (size_t depth = 0; depth < n_levels; ++depth) {
-    const CrownLevel& level = levels[depth];
-    if (level.starts_tier) end_tier(block, tier++, level.n_splits);
-    // The last level of a single tier writes the exits itself.
-    const bool exits = depth + 1 == n_levels && tier == 0;
-    const uint8_t flip = exits ? 255 : 0;
-    uint8_t* out = exits ? block.exits : block.states;
-    if (depth == 0) {
-      descend_root(level, block, flip, out);
-      continue;
-    }
-    with_size<kNarrowestTable, kWidestLevel>(level.table_size, [&](auto size) {
+  size_t first = 0;
+  if (n_levels > 0 && levels[0].kind == Kind::full) {
+    descend_full_root(levels[first++], block);
+  } else {
+    __builtin_memset(block.states, 0, block.n_rows);
+  }
+  uint8_t page = 255;
+  for (size_t i = first; i < n_levels; ++i) {
+    const CrownLevel& level = levels[i];
+    if (level.kind == Kind::page && page == 255) __builtin_memset(block.pages, page, block.n_rows);
+    with_size<kNarrowestTable, kSplitsPerPage>(level.table_size, [&](auto size) {
       constexpr size_t kSize = decltype(size)::value;
-      (level.has_masks ? descend_level<kSize, true> : descend_level<kSize, false>)(level, block,
-                                                                                   flip, out);
+      if (level.kind == Kind::full) return descend_level<kSize, Kind::full>(level, block, 0);
+      if (level.kind == Kind::page) return descend_level<kSize, Kind::page>(level, block, page--);
+      descend_level<kSize, Kind::partial>(level, block, i + 1 == n_levels ? 255 : 0);
     });
   }
-  if (tier > 0) end_tier(block, tier, 0);
 }
 
 // Interleaves runs of Width bytes from the low or high half of every 16, which is one instruction.

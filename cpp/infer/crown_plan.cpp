@@ -1,9 +1,7 @@
 #include "infer/crown_plan.h"
 
 #include <algorithm>
-#include <bit>
-#include <functional>
-#include <utility>
+#include <span>
 
 #include "base/parallel.h"
 #include "infer/crown_kernels.h"
@@ -12,124 +10,108 @@
 namespace hornbeam {
 namespace {
 
-// Costs are rough cycles for 64 rows.
-constexpr double kWalkedStep = 130;
-constexpr double kStartingWalks = 200;
-constexpr double kWideSet = 10;
+// Rough cycles for 64 rows.
+struct Costs {
+  Costs(const CrownKernels& kernel, size_t n_columns) {
+    const double operation = 0.4 * 64 / static_cast<double>(kernel.vector_bytes);
+    const double own_column = std::min(1.0, static_cast<double>(n_columns) / 256);
+    level = 20 * operation;
+    split = operation * ((12 / static_cast<double>(kernel.lookup_bytes)) + 0.15 + (2 * own_column));
+  }
 
-constexpr size_t kMostLevels = 200;  // each may start a tier, and tiers are counted in a byte
+  double level;
+  double split;
+  double wide_set = 10;
+  double walked_step = 200;
+  double starting_walks = 100;
+};
+
 constexpr size_t kSetTableBudget = size_t{1} << 27;
 
-struct Candidate {
-  uint32_t node;
-  double share;  // of the rows, by a guess
-};
-
-struct ScoredPlan {
-  CrownPlan levels;
+// The splits at one depth, and the cycles that they would save.
+struct Tally {
+  size_t n_splits = 0;
   double saving = 0;
-  bool whole = true;
+
+  void add(double own_saving) {
+    ++n_splits;
+    saving += own_saving;
+  }
 };
 
-class Planner {
- public:
-  explicit Planner(const PackedForest& packed)
-      : packed_(packed), forest_(packed.forest), last_seen_(packed.columns.size()) {}
-
-  CrownPlan plan(size_t tree) {
-    ScoredPlan best = grow(tree, false);
-    if (!best.whole) {
-      ScoredPlan all = grow(tree, true);
-      if (all.whole && all.saving + kStartingWalks > best.saving) best = std::move(all);
-    }
-    return std::move(best.levels);
-  }
-
- private:
-  double level_cost(size_t n_splits, size_t n_columns) const {
-    const size_t size = std::bit_ceil(n_splits);
-    const auto lookup = [&](size_t entries) {
-      return (2 * divide_up(entries, kernel_.lookup_bytes)) - 1;
-    };
-    const size_t operations = 12 + (2 * lookup(size)) + lookup(2 * size) + (2 * n_columns);
-    return static_cast<double>(operations * 64 / kernel_.vector_bytes) / 3;
-  }
-
-  size_t n_keys(size_t node) const {
-    const uint32_t slot = packed_.walker.node(node).slot;
-    return packed_.columns.is_categorical(slot) ? packed_.columns.n_code_keys(slot) : 0;
-  }
-
-  // Keeps the busiest splits that save the most, or else all of them. Returns the saving.
-  double keep_best(std::vector<Candidate>& splits, bool keep_all) {
-    if (!keep_all) std::ranges::sort(splits, std::greater{}, &Candidate::share);
-    ++clock_;
-    size_t n_columns = 0;
-    size_t n_kept = 0;
-    double walking = 0;
-    double best = 0;
-    for (size_t i = 0; i < std::min(splits.size(), kWidestLevel); ++i) {
-      const auto [node, share] = splits[i];
-      n_columns += std::exchange(last_seen_[packed_.walker.node(node).slot], clock_) != clock_;
-      walking += (share * kWalkedStep) - (n_keys(node) > kMostByteKeys ? kWideSet : 0);
-      const double saving = walking - level_cost(i + 1, n_columns);
-      if (keep_all || saving > best) {
-        best = saving;
-        n_kept = i + 1;
-      }
-    }
-    splits.resize(n_kept);
-    return best;
-  }
-
-  ScoredPlan grow(size_t tree, bool keep_all) {
-    ScoredPlan plan;
-    std::vector<Candidate> splits;
-    const auto offer = [&](uint32_t node, double share) {
-      if (forest_.is_leaf(node)) return;
-      if (n_keys(node) > std::max(kMostByteKeys, kSetTableBudget / forest_.set_offsets.size())) {
-        plan.whole = false;
-      } else {
-        splits.push_back({node, share});
-      }
-    };
-    offer(static_cast<uint32_t>(forest_.tree_offsets[tree]), 1);
-    while (!splits.empty() && plan.levels.size() < kMostLevels && (plan.whole || !keep_all)) {
-      const size_t offered = splits.size();
-      plan.saving += keep_best(splits, keep_all);
-      plan.whole &= splits.size() == offered;
-      if (splits.empty()) break;
-      plan.levels.emplace_back();
-      for (const auto [node, share] : std::exchange(splits, {})) {
-        plan.levels.back().push_back(node);
-        // Covers may be hessians, which follow the rows only loosely.
-        const uint32_t left = packed_.walker.node(node).left;
-        const double to_left = 0.03 + (0.94 * left_share(forest_, left));
-        offer(left, share * to_left);
-        offer(left + 1, share * (1 - to_left));
-      }
-      std::ranges::sort(plan.levels.back());
-    }
-    plan.whole &= splits.empty();
-    return plan;
-  }
-
-  const PackedForest& packed_;
-  const ForestView& forest_;
-  const CrownKernels& kernel_ = kernels<CrownKernels>();
-  std::vector<size_t> last_seen_;  // [slot]: the clock when a level last used it
-  size_t clock_ = 0;
+struct Choice {
+  size_t depth = 0;
+  double saving = 0;
 };
+
+// The best depth to stop at, or else the deepest that fits.
+Choice choose_depth(std::span<const Tally> levels, const Costs& costs, bool deepest) {
+  Choice best;
+  Choice next;
+  size_t n_pages = 2;  // the last of the leaves, and of the other exits
+  size_t n_splits = 0;
+  for (const Tally& level : levels) {
+    n_pages += divide_up(level.n_splits, kSplitsPerPage);
+    n_splits += level.n_splits;
+    if (level.n_splits == 0 || n_pages + (n_splits / kExitsPerPage) >= kMostPages) break;
+    next = {next.depth + 1, next.saving + level.saving - costs.level};
+    if (deepest || next.saving > best.saving) best = next;
+  }
+  return best;
+}
+
+void plan_tree(const PackedForest& packed, const Costs& costs, size_t tree, uint8_t* chosen) {
+  const ForestView& forest = packed.forest;
+  const auto root = static_cast<size_t>(forest.tree_offsets[tree]);
+  const size_t n_nodes = static_cast<size_t>(forest.tree_offsets[tree + 1]) - root;
+  const size_t most_keys = std::max(kMostByteKeys, kSetTableBudget / forest.set_offsets.size());
+  struct Place {
+    float share = 1;  // of the rows, by a guess
+    uint32_t depth = 0;
+    bool pays = true;  // and so does every split above it
+  };
+  std::vector<Place> places(n_nodes);
+  std::vector<Tally> all(packed.walker.depth(tree));
+  std::vector<Tally> paying(all.size());
+  bool all_fit = true;
+  for (size_t i = 0; i < n_nodes; ++i) {
+    if (forest.is_leaf(root + i)) continue;
+    auto& [share, depth, pays] = places[i];
+    const Walker::Node& node = packed.walker.node(root + i);
+    const bool is_set = packed.columns.is_categorical(node.slot);
+    const size_t n_keys = is_set ? packed.columns.n_code_keys(node.slot) : 0;
+    const double saving =
+        (share * costs.walked_step) - costs.split - (n_keys > kMostByteKeys ? costs.wide_set : 0);
+    all_fit &= n_keys <= most_keys;
+    pays &= n_keys <= most_keys && saving > 0;
+    all[depth].add(saving);
+    if (pays) paying[depth].add(saving);
+    // Covers may be hessians, which follow the rows only loosely.
+    const auto to_left = static_cast<float>(0.03 + (0.94 * left_share(forest, node.left)));
+    places[node.left - root] = {share * to_left, depth + 1, pays};
+    places[node.left - root + 1] = {share * (1 - to_left), depth + 1, pays};
+  }
+
+  const Choice part = choose_depth(paying, costs, false);
+  const Choice whole = choose_depth(all, costs, true);
+  const bool takes_whole =
+      all_fit && whole.depth == all.size() && whole.saving + costs.starting_walks > part.saving;
+  for (size_t i = 0; i < n_nodes; ++i) {
+    const bool pays = places[i].pays && places[i].depth < part.depth;
+    chosen[root + i] = !forest.is_leaf(root + i) && (takes_whole || pays);
+  }
+}
 
 }  // namespace
 
-std::vector<CrownPlan> plan_crowns(const PackedForest& packed) {
-  std::vector<CrownPlan> plans(packed.forest.n_trees());
-  if (kernels<CrownKernels>().lookup_bytes == 0) return plans;
-  std::vector<Planner> planners(team_size(), Planner(packed));
-  parallel_for(plans.size(),
-               [&](size_t tree, size_t thread) { plans[tree] = planners[thread].plan(tree); });
-  return plans;
+std::vector<uint8_t> plan_crowns(const PackedForest& packed) {
+  std::vector<uint8_t> chosen(packed.forest.n_nodes());
+  const CrownKernels& kernel = kernels<CrownKernels>();
+  if (kernel.lookup_bytes == 0) return chosen;
+  const Costs costs(kernel, packed.columns.size());
+  parallel_for(packed.forest.n_trees(),
+               [&](size_t tree, size_t) { plan_tree(packed, costs, tree, chosen.data()); });
+  return chosen;
 }
 
 }  // namespace hornbeam

@@ -1,6 +1,7 @@
 #include "infer/row_finder.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/parallel.h"
 
@@ -23,14 +24,17 @@ void RowFinder::load(size_t first_row, size_t n_rows) {
 template <class Visit>
 void RowFinder::walk(size_t first_tree, size_t end_tree, const Visit& visit) {
   constexpr size_t kRun = 128;  // few enough to stay in cache from one row to the next
-  uint32_t leaves[kRun + 16];
-  uint32_t pending[kRun + 16];
+  uint32_t nodes[kRun];
+  uint32_t ids[kRun];
+  uint32_t leaves[kRun];
   for (size_t tree = first_tree; tree < end_tree; tree += kRun) {
     if (tree > first_tree) check_interrupt();
     const size_t n_trees = std::min(kRun, end_tree - tree);
     for (size_t row = 0; row < n_rows_; ++row) {
       const uint32_t* keys = &keys_[row * packed_.columns.size()];
-      packed_.walker.walk_trees(keys, tree, n_trees, leaves, pending);
+      std::copy_n(&packed_.forest.tree_offsets[tree], n_trees, nodes);
+      std::iota(ids, ids + n_trees, 0);
+      packed_.walker.walk_row(keys, {nodes, ids, n_trees, leaves});
       visit(row, tree, n_trees, leaves);
     }
   }

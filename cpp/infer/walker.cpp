@@ -10,9 +10,8 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kTogether = 8;
 constexpr uint32_t kMostFirstSteps = 10;
-constexpr uint32_t kLaterSteps = 4;
+constexpr uint32_t kLaterSteps = 3;
 constexpr uint32_t kNever = std::numeric_limits<uint32_t>::max();
 
 // Sets are folded only when together they would pass this many bits.
@@ -100,57 +99,43 @@ bool Walker::goes_right(size_t node, uint32_t key) const {
 }
 
 template <Walker::Tests kTests, bool kOneRow>
-void Walker::walk(const uint32_t* keys, uint32_t stride, uint32_t steps, uint32_t* nodes,
-                  uint32_t* pending, size_t n_pending) const {
+void Walker::walk(const uint32_t* keys, size_t stride, uint32_t steps, Walks walks) const {
   const Node* table = nodes_.data();
-  for (; n_pending > 0; steps = kLaterSteps) {
-    // Repeating a walk within its own group does no harm.
-    std::fill_n(pending + n_pending, kTogether - 1, pending[n_pending - 1]);
-    size_t kept = 0;
-    for (size_t first = 0; first < n_pending; first += kTogether) {
-      const uint32_t* walks = pending + first;
-      size_t at[kTogether];
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kTogether; ++i) at[i] = nodes[walks[i]];
-      for (uint32_t step = 0; step < steps; ++step) {
-#pragma GCC unroll 8
-        for (size_t i = 0; i < kTogether; ++i) {
-          const Node& node = table[at[i]];
-          const uint32_t key = keys[kOneRow ? node.slot : (node.slot * stride) + walks[i]];
-          at[i] = node.left + static_cast<uint32_t>(test<kTests>(at[i], node, key));
-        }
-      }
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kTogether; ++i) {
-        const uint32_t walk = walks[i];
-        nodes[walk] = static_cast<uint32_t>(at[i]);
-        pending[kept] = walk;
-        kept += static_cast<size_t>(table[at[i]].left != at[i]);
+  auto [nodes, ids, size, leaves] = walks;
+  for (; size > 0; steps = kLaterSteps) {
+    for (uint32_t step = 0; step < steps; ++step) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < size; ++i) {
+        const Node& node = table[nodes[i]];
+        const uint32_t key = keys[kOneRow ? node.slot : (node.slot * stride) + ids[i]];
+        nodes[i] = node.left + static_cast<uint32_t>(test<kTests>(nodes[i], node, key));
       }
     }
-    n_pending = kept;
+    size_t kept = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < size; ++i) {
+      const uint32_t node = nodes[i];
+      const uint32_t id = ids[i];
+      leaves[id] = nodes[kept] = node;
+      ids[kept] = id;
+      kept += static_cast<size_t>(table[node].left != node);
+    }
+    size = kept;
   }
 }
 
-void Walker::walk_trees(const uint32_t* keys, size_t first_tree, size_t n_trees, uint32_t* leaves,
-                        uint32_t* pending) const {
-  for (size_t i = 0; i < n_trees; ++i) {
-    leaves[i] = static_cast<uint32_t>(forest_.tree_offsets[first_tree + i]);
-    pending[i] = static_cast<uint32_t>(i);
-  }
+void Walker::walk_row(const uint32_t* keys, Walks walks) const {
   const auto chosen = tests_ == Tests::numbers ? &Walker::walk<Tests::numbers, true>
                       : tests_ == Tests::sets  ? &Walker::walk<Tests::sets, true>
                                                : &Walker::walk<Tests::folded_sets, true>;
-  (this->*chosen)(keys, 1, usual_steps_, leaves, pending, n_trees);
+  (this->*chosen)(keys, 1, usual_steps_, walks);
 }
 
-void Walker::walk_rows(const uint32_t* keys, size_t stride, uint32_t steps, uint32_t* nodes,
-                       uint32_t* pending, size_t n_pending) const {
+void Walker::walk_rows(const uint32_t* keys, size_t stride, uint32_t steps, Walks walks) const {
   const auto chosen = tests_ == Tests::numbers ? &Walker::walk<Tests::numbers, false>
                       : tests_ == Tests::sets  ? &Walker::walk<Tests::sets, false>
                                                : &Walker::walk<Tests::folded_sets, false>;
-  (this->*chosen)(keys, static_cast<uint32_t>(stride), std::min(steps, kMostFirstSteps), nodes,
-                  pending, n_pending);
+  (this->*chosen)(keys, stride, std::min(steps, kMostFirstSteps), walks);
 }
 
 }  // namespace hornbeam

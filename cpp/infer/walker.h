@@ -1,7 +1,8 @@
 // Walks rows down trees of any shape, a node at a time.
 //
-// A good split is an unpredictable branch, so there is none: eight walks advance together, a leaf
-// leads back to itself, and after every few steps those that have ended are dropped.
+// A good split is an unpredictable branch, so there is none. Many walks each take one step in turn,
+// which also overlaps their cache misses. A leaf leads back to itself, and after every few steps
+// the walks that have ended are dropped.
 #pragma once
 
 #include <cstddef>
@@ -35,14 +36,19 @@ class Walker {
   uint32_t usual_steps() const { return usual_steps_; }
   bool goes_right(size_t node, uint32_t key) const;
 
-  // The leaf of one row in each of n_trees trees. `leaves` and `pending` have room for 16 more.
-  void walk_trees(const uint32_t* keys, size_t first_tree, size_t n_trees, uint32_t* leaves,
-                  uint32_t* pending) const;
+  // Walks in progress, which walking uses up. Walk i is at nodes[i], and ends in leaves[ids[i]].
+  struct Walks {
+    uint32_t* nodes;
+    uint32_t* ids;
+    size_t size;
+    uint32_t* leaves;
+  };
 
-  // Moves nodes[row] to its leaf, for the n_pending rows listed. Row r has the key
-  // keys[slot * stride + r]. `steps` is a guess at the distance.
-  void walk_rows(const uint32_t* keys, size_t stride, uint32_t steps, uint32_t* nodes,
-                 uint32_t* pending, size_t n_pending) const;
+  // Walks of one row, which has keys[slot].
+  void walk_row(const uint32_t* keys, Walks walks) const;
+
+  // Each id is a row, which has keys[slot * stride + id]. `steps` is a guess at the distance.
+  void walk_rows(const uint32_t* keys, size_t stride, uint32_t steps, Walks walks) const;
 
  private:
   enum class Tests : uint8_t { numbers, sets, folded_sets };
@@ -52,8 +58,7 @@ class Walker {
   template <Tests kTests>
   bool test(size_t index, const Node& node, uint32_t key) const;
   template <Tests kTests, bool kOneRow>
-  void walk(const uint32_t* keys, uint32_t stride, uint32_t steps, uint32_t* nodes,
-            uint32_t* pending, size_t n_pending) const;
+  void walk(const uint32_t* keys, size_t stride, uint32_t steps, Walks walks) const;
 
   const ForestView& forest_;
   Buffer<Node> nodes_;
