@@ -21,10 +21,14 @@ def run_trial(library, split, settings, **environment):
     return in_subprocess(_trial, library, split, settings, environment=environment)
 
 
-def _trial(library, split, settings):
-    # Lazy imports and starting threads are no part of a fit's time or memory.
+def warm_up(library, split, settings):
+    """A tiny fit, since lazy imports and starting threads are no part of a fit's time or memory."""
     tiny = data.synthetic(200, 4, classes=2 if split.classifies else 0, n_test=0)
     make_model(library, split.classifies, replace(settings, rounds=2)).fit(tiny.X, tiny.y)
+
+
+def _trial(library, split, settings):
+    warm_up(library, split, settings)
 
     def fit():
         return make_model(library, split.classifies, settings).fit(split.X, split.y)

@@ -7,7 +7,7 @@ from time import perf_counter
 from bench import Comparison, Table, data, in_subprocess
 from bench.libraries import Settings, chosen_peers, make_model
 from bench.report import OURS, format_seconds
-from bench.trial import run_trial
+from bench.trial import run_trial, warm_up
 from hornbeam import _core
 
 SHAPES = {
@@ -48,6 +48,7 @@ def cases(options):
 
 
 def seconds_by_phase(split, settings):
+    warm_up(OURS, split, settings)
     model = make_model(OURS, split.classifies, settings)
     _core.boost.phase_seconds()
     start = perf_counter()

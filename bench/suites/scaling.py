@@ -7,7 +7,7 @@ from time import perf_counter
 from bench import Table, data, in_subprocess
 from bench.libraries import Settings, make_model
 from bench.report import FORMATS, OURS, format_ratio, format_seconds
-from bench.trial import run_trial
+from bench.trial import run_trial, warm_up
 
 BASE = {"rows": 100_000, "columns": 20, "rounds": 30, "classes": 3}
 
@@ -32,8 +32,8 @@ def tenfold(options):
 
 
 def fit_on_signal(library, split, settings, barrier):
+    warm_up(library, split, settings)
     model = make_model(library, split.classifies, settings)
-    model.fit(split.X[:200], split.y[:200])
     barrier.wait(timeout=120)
     start = perf_counter()
     model.fit(split.X, split.y)
