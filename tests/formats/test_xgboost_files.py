@@ -124,7 +124,7 @@ def test_xgboost_gives_the_margins_of_any_forest(xgb, seed, shape, spelling):
     assert_allclose(margins.reshape(60, -1), 2 * slow_margins(forest, X), **FLOAT32)
 
 
-@pytest.mark.parametrize("objective", [*OBJECTIVES, "sorted expectiles"])
+@pytest.mark.parametrize("objective", [*OBJECTIVES, "sorted expectiles", "log link"])
 def test_xgboost_applies_the_same_link(xgb, rng, objective):
     levels = [0.1, 0.5, 0.9]
     params = {"quantile_alpha": levels, "expectile_alpha": levels}
@@ -132,6 +132,8 @@ def test_xgboost_applies_the_same_link(xgb, rng, objective):
         pytest.importorskip("xgboost", minversion="3.4")
     if objective == "sorted expectiles":
         objective, params["sorted_expectiles"] = "reg:expectileerror", True
+    if objective == "log link":
+        objective, params["log_link"] = "reg:squaredlogerror", True
     forest = random_forest(rng, 2, 3 if "tile" in objective or "multi" in objective else 1)
     model = model_of(forest, objective=objective, objective_params=params)
     X = random_rows(rng, forest)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam._model import Model
-from hornbeam._objectives import OBJECTIVES, Link, Loss, make_loss
+from hornbeam._objectives import OBJECTIVES, Link, make_loss
 from hornbeam._params import PARAMETERS
 from hornbeam.formats.xgboost.write_trees import to_float32
 
@@ -55,16 +55,8 @@ def _parse(text: str) -> Any:
     )
 
 
-def _exported_loss(model: Model) -> Loss:
-    loss = make_loss(model.objective, model.objective_params)
-    if loss.link == loss.row.link:
-        return loss
-    # Expectiles that are sorted, not chained: in XGBoost only quantiles have that link.
-    return make_loss("reg:quantileerror", {"quantile_alpha": loss.levels("expectile")})
-
-
 def write_objective(model: Model) -> dict[str, Any]:
-    loss = _exported_loss(model)
+    loss = make_loss(model.objective, model.objective_params).stand_in
     params = {**loss.params, "num_class": model.forest.n_outputs}
     if loss.max_delta_step is not None:
         params["max_delta_step"] = loss.max_delta_step
@@ -100,7 +92,7 @@ def write_base_score(model: Model, version: list[int]) -> tuple[str, NDArray[np.
     XGBoost before 3.1 reads a list of scores as 0.5, in silence. So the text is one number where
     it can be, and the caller adds what the margins lack to the first trees.
     """
-    loss, forest = _exported_loss(model), model.forest
+    loss, forest = make_loss(model.objective, model.objective_params).stand_in, model.forest
     margins = model.margin_scale * forest.intercept
     every_output_has_trees = len(np.unique(forest.tree_output)) * forest.leaf_size == len(margins)
     if np.all(margins == margins[0]) and loss.link != Link.chained:
