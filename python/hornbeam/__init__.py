@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from .booster import Booster as Booster
     from .dmatrix import DMatrix as DMatrix
     from .dmatrix import QuantileDMatrix as QuantileDMatrix
+    from .estimators.adaboost_classifier import AdaBoostClassifier as AdaBoostClassifier
+    from .estimators.adaboost_regressor import AdaBoostRegressor as AdaBoostRegressor
+    from .estimators.forest import RandomForestClassifier as RandomForestClassifier
+    from .estimators.forest import RandomForestRegressor as RandomForestRegressor
+    from .estimators.gbm import GradientBoostingClassifier as GradientBoostingClassifier
+    from .estimators.gbm import GradientBoostingRegressor as GradientBoostingRegressor
     from .estimators.xgb import XGBModel as XGBModel
     from .estimators.xgb import XGBRegressor as XGBRegressor
     from .estimators.xgb_classifier import XGBClassifier as XGBClassifier
@@ -46,6 +52,10 @@ _EXPORTS = {
     "_errors": ["XGBoostError"],
     "booster": ["Booster"],
     "dmatrix": ["DMatrix", "QuantileDMatrix"],
+    "estimators.adaboost_classifier": ["AdaBoostClassifier"],
+    "estimators.adaboost_regressor": ["AdaBoostRegressor"],
+    "estimators.forest": ["RandomForestClassifier", "RandomForestRegressor"],
+    "estimators.gbm": ["GradientBoostingClassifier", "GradientBoostingRegressor"],
     "estimators.xgb": ["XGBModel", "XGBRegressor"],
     "estimators.xgb_classifier": ["XGBClassifier"],
     "estimators.xgb_forest": ["XGBRFClassifier", "XGBRFRegressor"],

@@ -1,0 +1,104 @@
+"""From AdaBoost's votes to log odds, by one factor that leaves the order of the classes alone.
+
+A model with many splits for its rows is too sure of those rows, so its factor comes from rows that
+copies of it did not see.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hornbeam._core import families
+from hornbeam._forest import Forest
+from hornbeam._inputs import encode_array
+from hornbeam._predict import forest_margins
+
+from .adaboost_training import Learners
+from .classic import Doubles
+from .classic_rows import NO_VALUES, TrainingRows, counts_copies, total_weight
+
+_N_FOLDS = 3
+_HONEST_ROWS_PER_SPLIT = 40
+_ENOUGH_HELD_OUT = 1000
+_SORT_COLUMNS = 8
+# With no skill to show, the best factor is 0, which would lose the order of the classes.
+_LEAST_SCALE = 1e-3
+
+
+def vote_table(n_classes: int) -> Doubles:
+    """Row k is what a vote for class k adds to the margins."""
+    if n_classes <= 2:
+        return np.array([[-1.0], [1.0]] if n_classes == 2 else [[0.0]])
+    return np.where(np.eye(n_classes), 1, -1 / (n_classes - 1))
+
+
+def voting_forest(learners: Learners) -> Forest:
+    """The trees, each voting for its leaf's heaviest class with its share of the total weight."""
+    forest = learners.forest
+    votes = vote_table(forest.leaf_size)[forest.value.argmax(axis=1)]
+    weights = learners.weights / learners.weights.sum() if len(learners.weights) else np.zeros(1)
+    return forest.replace(value=votes, intercept=np.zeros(votes.shape[1]), tree_weight=weights)
+
+
+def fit_scale(votes: Doubles, codes: NDArray[np.int32], weights: Doubles, n_threads: int) -> float:
+    """The factor on `votes`, of shape (rows, outputs), that best predicts smoothed labels."""
+    by_class = np.concatenate([votes.T / -2, votes.T / 2]) if votes.shape[1] == 1 else votes.T
+    smoothing = len(by_class) / (len(by_class) + _n_copies(weights, len(codes)))
+    return max(
+        _LEAST_SCALE, families.fit_vote_scale(by_class, codes, weights, smoothing, n_threads)
+    )
+
+
+def scale_of_trees(
+    forest: Forest,
+    rows: TrainingRows,
+    codes: NDArray[np.int32],
+    refit: Callable[[Doubles], Learners],
+    n_threads: int,
+) -> float:
+    """The factor for a voting forest. `refit` boosts the same rows with other weights."""
+
+    def votes_of(voters: Forest) -> Doubles:
+        return rows.pick(forest_margins(voters, rows.matrix, n_threads=n_threads))
+
+    votes, weights = votes_of(forest), rows.weights
+    n_copies, n_splits = _n_copies(weights, len(rows)), np.count_nonzero(forest.left >= 0)
+    if n_copies >= _HONEST_ROWS_PER_SPLIT * n_splits or n_copies < 2 * _N_FOLDS:
+        return fit_scale(votes, codes, weights, n_threads)
+    parts = []
+    for fold, held_out in enumerate(_folds(_canonical_order(rows, codes, votes), weights)):
+        if fold * n_copies >= _ENOUGH_HELD_OUT * _N_FOLDS:
+            break
+        learners = refit((weights if len(weights) else 1) - held_out)
+        unseen = np.flatnonzero(held_out)
+        parts.append((votes_of(voting_forest(learners))[unseen], codes[unseen], held_out[unseen]))
+    all_votes, all_codes, all_weights = map(np.concatenate, zip(*parts, strict=True))
+    return fit_scale(all_votes, all_codes, all_weights, n_threads)
+
+
+def _n_copies(weights: Doubles, n_rows: int) -> float:
+    return total_weight(weights if counts_copies(weights) else NO_VALUES, n_rows)
+
+
+def _canonical_order(
+    rows: TrainingRows, codes: NDArray[np.int32], votes: Doubles
+) -> NDArray[np.intp]:
+    """The rows sorted by what is in them, so that folds don't depend on how they were given."""
+    columns = encode_array(rows.table, rows.schema)[:, :_SORT_COLUMNS]
+    columns = rows.pick(columns.toarray() if sparse.issparse(columns) else columns)
+    return np.lexsort([*columns.T, *votes.T[:_SORT_COLUMNS], codes])
+
+
+def _folds(order: NDArray[np.intp], weights: Doubles) -> Iterator[Doubles]:
+    """Each fold's weights. Rows are dealt out in turn, and a whole weight as so many copies."""
+    counts = counts_copies(weights) and len(weights)
+    copies = weights[order].astype(np.int64) if counts else np.ones(len(order), np.int64)
+    ends = np.cumsum(copies)
+    for fold in range(_N_FOLDS):
+        dealt = np.empty(len(order))
+        dealt[order] = (ends + fold) // _N_FOLDS - (ends - copies + fold) // _N_FOLDS
+        yield dealt * weights if len(weights) and not counts else dealt
