@@ -18,6 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+import hornbeam
 from hornbeam import XGBoostError, formats
 from hornbeam._inputs import Schema
 from hornbeam._objectives import OBJECTIVES
@@ -198,3 +199,26 @@ def test_an_edit_to_our_json_is_honoured(rng):
     model = model_of(random_forest(rng).replace(intercept=np.array([1.0])))
     data = formats.to_bytes(model, "json").replace(b'"base_score":"1E+00"', b'"base_score":"3E0"')
     assert formats.load(data).forest.intercept == 3
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_load_gives_the_kind_of_object_that_xgboost_saved(release):
+    X = xgboost_fixture(release, "X.npy")
+    classifier = hornbeam.load(xgboost_fixture(release, "stopped.json"))
+    expected = xgboost_fixture(release, "stopped.npy")
+    assert_allclose(classifier.predict_proba(X)[:, 1], expected, **FLOAT32)
+    assert_array_equal(classifier.predict(X), expected > 0.5)
+    for name in ("dart", "forest", "targets") + ("quantile",) * (release != "1.7"):
+        booster = hornbeam.load(xgboost_fixture(release, f"{name}.ubj"))
+        expected = xgboost_fixture(release, f"{name}.npy")
+        assert_allclose(booster.predict(hornbeam.DMatrix(X)), expected, **FLOAT32)
+        assert booster.num_boosted_rounds() == 3
+
+
+def test_an_absent_sparse_entry_is_missing_in_an_imported_model_after_saving_too(xgb, rng):
+    sparse = pytest.importorskip("scipy.sparse")
+    X = sparse.random(200, 3, 0.5, "csr", np.float32, 0)
+    theirs = xgb.train({"nthread": 1}, xgb.DMatrix(X, rng.normal(size=200)), 3)
+    ours = hornbeam.load(theirs.save_raw())
+    for booster in (ours, hornbeam.load(ours.save_raw("native")), hornbeam.load(ours.save_raw())):
+        assert_allclose(booster.inplace_predict(X), theirs.inplace_predict(X), **FLOAT32)
