@@ -170,6 +170,8 @@ def test_foreign_learners_pickle_but_make_no_model_file(tmp_path):
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X))
     with pytest.raises(ValueError, match="LogisticRegression"):
         model.save_model(tmp_path / "model.hb")
+    with pytest.raises(ValueError, match="LogisticRegression"):
+        model.explain(X)
 
 
 def test_unusable_learners_and_settings_are_named():

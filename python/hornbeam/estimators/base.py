@@ -140,7 +140,7 @@ class ForestEstimator(BaseEstimator):
         """Exact SHAP values of the margins, in a form that shap's plots accept."""
         from hornbeam.explanation import explain
 
-        return explain(self._fitted(), self._features(X), missing=self._missing_value())
+        return explain(self, self._features(X), missing=self._missing_value())
 
     def to_onnx(self, *, dtype: Any = None, by_column: bool | None = None) -> Any:
         """The model as an `onnx.ModelProto`. `hornbeam.export.to_onnx` explains the options."""
