@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from hornbeam._model import Model
+from hornbeam._model import Model, whole_model_of
 
 if TYPE_CHECKING:
     from hornbeam.explanation import Explanation
@@ -140,7 +140,8 @@ class ForestEstimator(BaseEstimator):
         """Exact SHAP values of the margins, in a form that shap's plots accept."""
         from hornbeam.explanation import explain
 
-        return explain(self, self._features(X), missing=self._missing_value())
+        model = whole_model_of(self, "explain")
+        return explain(model, self._features(X), missing=self._missing_value())
 
     def to_onnx(self, *, dtype: Any = None, by_column: bool | None = None) -> Any:
         """The model as an `onnx.ModelProto`. `hornbeam.export.to_onnx` explains the options."""
