@@ -76,7 +76,7 @@ std::unique_ptr<Dataset> resketch(const Dataset& fine, const TrainingRows& rows,
   });
   collective.sum(weights);
 
-  auto coarse = std::make_shared<Cuts>(cuts.distributed());
+  auto coarse = std::make_shared<Cuts>(cuts.source());
   std::vector<Bucket> bins;
   for (size_t column = 0; column < cuts.n_columns(); ++column) {
     if (cuts.categorical(column)) {

@@ -190,7 +190,7 @@ void Dataset::find_missing() {
       // Workers have to agree, and the cuts have seen all their rows.
       columns_[column].has_missing =
           cuts_->has_missing(column) ||
-          (!cuts_->distributed() && uses_bin(column, cuts_->missing_bin(column)));
+          (!cuts_->source().distributed && uses_bin(column, cuts_->missing_bin(column)));
     }
   });
 }

@@ -17,23 +17,26 @@ ColumnReader::ColumnReader(const Batches& batches, const Collective& collective)
             " columns, but another has ", batch.matrix.n_columns, ".");
     n_columns_ = batch.matrix.n_columns;
     if (batch.matrix.n_rows == 0) return;
+    any_sparse_ |= batch.matrix.sparse();
     require(batch.weights.empty() || batch.weights.size() == batch.matrix.n_rows, "There are ",
             batch.matrix.n_rows, " rows, but ", batch.weights.size(), " weights.");
     whole_weights_ &= Weights(batch.weights).whole;
     const double largest = batch.weights.empty() ? 1 : std::ranges::max(batch.weights);
     largest_weight_ = std::max(largest_weight_, largest);
   });
-  double extremes[] = {static_cast<double>(n_columns_), whole_weights_ ? 0. : 1., largest_weight_};
+  double extremes[] = {static_cast<double>(n_columns_), whole_weights_ ? 0. : 1., largest_weight_,
+                       any_sparse_ ? 1. : 0.};
   collective.max(extremes);
   n_columns_ = static_cast<size_t>(extremes[0]);
   whole_weights_ = extremes[1] == 0;
   largest_weight_ = extremes[2];
+  any_sparse_ = extremes[3] > 0;
   in_memory_ = n_batches == 1 && !collective.distributed();
 }
 
 int64_t ColumnReader::integer_weight(double weight) const {
   if (whole_weights_ || weight <= 0) return static_cast<int64_t>(weight);
-  return std::max<int64_t>(1, static_cast<int64_t>(weight / largest_weight_ * 0x1p28));
+  return std::max<int64_t>(1, (static_cast<int64_t>(weight / largest_weight_ * 0x1p29) + 1) / 2);
 }
 
 void ColumnReader::read(std::span<const uint32_t> columns, Callback<const ColumnPiece&> visit) {

@@ -25,6 +25,7 @@ class ColumnReader {
   ColumnReader(const Batches& batches, const Collective& collective);
 
   size_t n_columns() const { return n_columns_; }
+  bool sparse() const { return any_sparse_; }
   // Whether a pass is cheap, since it fetches nothing and waits for no other worker.
   bool in_memory() const { return in_memory_; }
   // Whether an integer weight is a number of copies, and not a share of the largest weight.
@@ -43,6 +44,7 @@ class ColumnReader {
 
   const Batches& batches_;
   size_t n_columns_ = 0;
+  bool any_sparse_ = false;
   bool in_memory_ = false;
   bool whole_weights_ = true;
   double largest_weight_ = 0;

@@ -14,14 +14,18 @@ namespace hornbeam {
 // Each column's bins: those of its values or categories in order, then one for missing values.
 class Cuts {
  public:
-  // `distributed` says that other workers hold the same cuts, and will exchange histograms.
-  explicit Cuts(bool distributed = false) : distributed_(distributed) {}
+  struct Source {
+    bool distributed = false;  // other workers hold the same cuts, and will exchange histograms
+    bool sparse = false;
+  };
+
+  explicit Cuts(Source source) : source_(source) {}
 
   void add_numeric(std::span<const Bucket> bins, bool has_missing);
   void add_categorical(size_t n_categories);
 
   size_t n_columns() const { return columns_.size(); }
-  bool distributed() const { return distributed_; }
+  const Source& source() const { return source_; }
   bool categorical(size_t column) const { return columns_[column].categorical; }
   bool has_missing(size_t column) const { return columns_[column].has_missing; }
   // Whether each bin held a single value.
@@ -50,7 +54,7 @@ class Cuts {
     return std::span(values).subspan(columns_[column].offset, missing_bin(column));
   }
 
-  bool distributed_;
+  Source source_;
   std::vector<Column> columns_;
   std::vector<double> lows_;
   std::vector<double> highs_;

@@ -169,7 +169,7 @@ Cuts find_cuts(const Batches& batches, size_t max_bin, std::span<const uint32_t>
   }
   const std::vector<Survey> surveys = survey_columns(reader, numeric, collective);
 
-  Cuts cuts(collective.distributed());
+  Cuts cuts({.distributed = collective.distributed(), .sparse = reader.sparse()});
   const auto add_categorical_before = [&](size_t column) {
     while (cuts.n_columns() < column) cuts.add_categorical(n_categories[cuts.n_columns()]);
   };

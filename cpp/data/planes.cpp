@@ -15,7 +15,7 @@ bool is_loose(const Dataset& dataset, size_t column) {
   constexpr size_t kMostBins = 8192;
   constexpr size_t kRowsPerBin = 8;
   const size_t n_bins = dataset.n_bins(column);
-  if (dataset.cuts().distributed() || dataset.column(column).sparse()) return false;
+  if (dataset.cuts().source().distributed || dataset.column(column).sparse()) return false;
   return n_bins > std::clamp(dataset.n_rows() / kRowsPerBin, Slot::kByteCodes, kMostBins);
 }
 

@@ -1,9 +1,14 @@
 // Splits on categories. Sorted by the values that they would have as leaves, the best set to split
 // off is at one end (Fisher, 1958), so the ordinary scan can find it.
+//
+// Among many categories some set always fits the noise well. So, unless cat_smoothing is 0, they
+// are sorted by how significant their values are, the rarest of a large column are left with the
+// rest, and a set's gain pays for the number of sets that it was chosen from.
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 
 #include "grow/split_search.h"
+#include "simd/elementary.h"
 
 namespace hornbeam {
 
@@ -28,7 +33,7 @@ size_t SplitSearch::most_telling_lane(const ColumnSums& sums, size_t n_bins) con
   return static_cast<size_t>(std::ranges::max_element(spread) - spread.begin());
 }
 
-void SplitSearch::order_categories(const ColumnSums& sums, size_t n_bins) {
+void SplitSearch::order_categories(const ColumnSums& sums, size_t n_bins, bool many) {
   const GainRule& rule = context_.rule;
   const bool newton = rule.criterion == Criterion::newton;
   const size_t channel = most_telling_lane(sums, n_bins) * (newton ? 2 : 1);
@@ -40,13 +45,31 @@ void SplitSearch::order_categories(const ColumnSums& sums, size_t n_bins) {
   for (uint32_t index = 0; index < n_bins; ++index) {
     const double running = weight_up_to(sums, index);
     double weight = running - std::exchange(before, running);
-    if (weight == 0 || weight < prior) continue;
+    if (weight == 0 || (many && weight < prior)) continue;
     if (newton) weight = sum_in_bin(sums, channel + 1, index);
     const double sum = sum_in_bin(sums, channel, index);
-    const double key = prior > 0 ? (mean * weight - sum) / (weight + prior)
+    const double key = prior > 0 ? (mean * weight - sum) / std::sqrt(weight + prior)
                                  : newton_step(rule, sum, weight, -1e300, 1e300);
     scratch_.order.emplace_back(key, index);
   }
+}
+
+// For sets of 1 to `size` categories. Under pure noise the best of m splits gains about 2 log m
+// times the noise, but sets overlap; the factor here did best on held-out data.
+const double* SplitSearch::selection_penalties(size_t n_categories, size_t size) {
+  constexpr double kFactor = 1.2;
+  if (context_.statistics.noise == 0) return nullptr;
+  double* penalties = scratch_.penalties.reserve(size);
+  for (size_t place = 0; place < size; ++place) {
+    penalties[place] = static_cast<double>(n_categories - place) / static_cast<double>(place + 1);
+  }
+  apply(Elementary::log, penalties, size, penalties);
+  double log_choices = 0;
+  for (size_t place = 0; place < size; ++place) {
+    log_choices += penalties[place];
+    penalties[place] = kFactor * context_.statistics.noise * std::max(0., log_choices);
+  }
+  return penalties;
 }
 
 void SplitSearch::consider_single_categories(uint32_t column, const ColumnSums& sums,
@@ -82,10 +105,12 @@ void SplitSearch::consider_categories(uint32_t column, const ColumnSums& sums) {
   if (n_categories < options.max_cat_to_onehot) {
     return consider_single_categories(column, sums, missing);
   }
-  order_categories(sums, sums.n_cuts + (missing.empty() ? 1 : 0));
+  order_categories(sums, sums.n_cuts + (missing.empty() ? 1 : 0),
+                   n_categories > options.max_cat_threshold);
   auto& order = scratch_.order;
   const size_t size = std::min(order.size(), std::max<size_t>(2, options.max_cat_threshold) - 1);
   if (size == 0) return;
+  const double* penalties = selection_penalties(order.size(), size);
   // Only the two ends need to be in order.
   if (order.size() > 3 * size) {
     std::ranges::nth_element(order, order.begin() + static_cast<ptrdiff_t>(size));
@@ -105,7 +130,7 @@ void SplitSearch::consider_categories(uint32_t column, const ColumnSums& sums) {
         running[channel * size + place] = sum += sum_in_bin(sums, channel, order[place].second);
       }
     }
-    const Candidates candidates{running, size, size};
+    const Candidates candidates{running, size, size, nullptr, 0, penalties};
     const ScanResult result = scan(candidates);
     if (!accept(column, candidates, result)) continue;
     swap_sides();

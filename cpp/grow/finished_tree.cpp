@@ -102,6 +102,12 @@ Tree finished_tree(const TreeContext& context, Node& root, std::vector<bool>& sa
     if (!context.dataset.cuts().categorical(split.column)) {
       tree.threshold[index] =
           threshold_of(context.dataset.cuts(), split, context.options.threshold_rule);
+      // XGBoost reads an absent entry as missing, so this way it predicts alike from our file.
+      if (context.dataset.cuts().source().sparse &&
+          !context.dataset.column(split.column).has_missing) {
+        tree.flags[index] = 0 < tree.threshold[index] ? kMissingLeft : 0;
+        saw_missing[index] = true;
+      }
       continue;
     }
     tree.flags[index] |= kCategorical;

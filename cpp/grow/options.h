@@ -47,7 +47,7 @@ struct GrowOptions {
   size_t max_cat_to_onehot = 4;
   size_t max_cat_threshold = 64;
   // How strongly rare categories are held back, in rows. 0 gives XGBoost's rule.
-  double cat_smoothing = 10;
+  double cat_smoothing = 5;
 
   bool operator==(const GrowOptions&) const = default;
 };

@@ -152,6 +152,7 @@ class Scanner {
   }
 
   [[gnu::always_inline]] void offer(size_t first, Doubles score, Longs allowed) {
+    if (candidates_.penalties != nullptr) score -= load(candidates_.penalties + first);
     if (rule_.least_rows > 0) {
       const size_t channel = rule_.n_channels - 1;
       const Doubles rows = left_sums(channel, first);

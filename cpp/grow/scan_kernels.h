@@ -11,8 +11,9 @@ struct Candidates {
   const double* sums;  // [channel][stride], with slack
   size_t stride;
   size_t size;
-  const double* extra = nullptr;  // [channel], added to every left side
-  int direction = 0;              // 1 if the right child's value may not be lower; -1, higher
+  const double* extra = nullptr;      // [channel], added to every left side
+  int direction = 0;                  // 1 if the right child's value may not be lower; -1, higher
+  const double* penalties = nullptr;  // taken from each score; not negative
 };
 
 struct NodeSums {

@@ -24,6 +24,7 @@ struct ColumnSums {
 struct CategoryScratch {
   std::vector<std::pair<double, uint32_t>> order;
   Buffer<double> sums;
+  Buffer<double> penalties;
 };
 
 // Improves `best` with the splits of whichever columns it is shown.
@@ -58,7 +59,8 @@ class SplitSearch {
 
   void consider_categories(uint32_t column, const ColumnSums& sums);
   void consider_single_categories(uint32_t column, const ColumnSums& sums, const Sums& missing);
-  void order_categories(const ColumnSums& sums, size_t n_bins);
+  void order_categories(const ColumnSums& sums, size_t n_bins, bool many);
+  const double* selection_penalties(size_t n_categories, size_t size);
   size_t most_telling_lane(const ColumnSums& sums, size_t n_bins) const;
 
   const TreeContext& context_;

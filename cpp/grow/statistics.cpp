@@ -1,7 +1,7 @@
 #include "grow/statistics.h"
 
 #include <algorithm>
-#include <bit>
+#include <atomic>
 #include <cmath>
 #include <limits>
 
@@ -166,6 +166,7 @@ void Statistics::prepare(const TrainingRows& rows, const GrowOptions& options, c
       .hessian_factor = unit_hessian ? 1 : std::ldexp(1., format.bits[1] - range.top[1]),
       .least_gradient = by_class ? 1 : -std::numeric_limits<double>::infinity(),
       .shift = format.shift};
+  square_scale_ = std::ldexp(1., kSumBits - exponent_above(range.n_rows) - 2 * format.bits[0]);
   const double weight_unit = whole ? 1 : 1 / weight_scale_;
   gradient_quantum = rows.traits.gradient_unit * weight_unit / how.gradient_factor;
   hessian_quantum =
@@ -225,6 +226,29 @@ void Statistics::quantize(const TrainingRows& rows, const uint64_t* bag, const Q
   totals = Sums(n_channels);
   for (size_t at = 0; at < partial.size(); ++at) {
     if (at % stride < n_channels) totals[at % stride] += partial[at];
+  }
+}
+
+void Statistics::measure_noise(const Collective& collective) {
+  noise = 0;
+  if (!classes.empty()) return;
+  for (size_t index = 0; index < words.size(); ++index) {
+    const Words& word = words[index];
+    if (word.channel % 2 != 0 || word.channel >= 2 * n_lanes) continue;
+    std::atomic<int64_t> sum = 0;
+    parallel_ranges(n_rows_, 4 * kBlockRows, [&](size_t begin, size_t end, size_t /*thread*/) {
+      int64_t own = 0;
+      for (size_t row = begin; row < end; ++row) {
+        const double count = copies.empty() ? 1 : std::max(1., copies[row]);
+        const double gradient = static_cast<double>(word.values[row] >> word.shift) / count;
+        own +=
+            static_cast<int64_t>(gradient * gradient * square_scale_) * static_cast<int64_t>(count);
+      }
+      sum += own;
+    });
+    int64_t total = sum;
+    collective.sum({&total, 1});
+    noise += static_cast<double>(total) / square_scale_ / std::max(1., totals[word.channel + 1]);
   }
 }
 

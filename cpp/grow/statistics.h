@@ -64,6 +64,11 @@ class Statistics {
   double hessian_quantum = 1;
   double mean_row_weight = 0;  // in quanta
 
+  // The mean squared gradient per unit of hessian: what one split on noise gains, on average.
+  // Only categorical splits need it, so it takes a pass of its own.
+  double noise = 0;
+  void measure_noise(const Collective& collective);
+
   // Packed sums overflow after this many rows, each counted `copies` times. 0 means never.
   size_t flush_after = 0;
   std::span<const double> copies;
@@ -79,6 +84,7 @@ class Statistics {
 
   size_t n_rows_ = 0;
   double weight_scale_ = 0;
+  double square_scale_ = 0;  // keeps a sum of squared gradients exact
   Buffer<int64_t> hessians_;
   Buffer<int64_t> ones_;
 };

@@ -43,13 +43,15 @@ TreeContext::TreeContext(const Dataset& table, GrowOptions grow_options, const C
       // Each plane turns a set of bits into a list anew.
       partitioner(table.n_rows(),
                   std::max<size_t>(4, 48 / std::max<size_t>(1, planes.planes.size()))) {
-  require(collective.distributed() == table.cuts().distributed(),
+  require(collective.distributed() == table.cuts().source().distributed,
           "Distributed training needs bins that all the workers found together.");
   for (uint32_t column = 0; column < table.n_columns(); ++column) {
     if (planes.n_cells(column) > 0 &&
         (table.column(column).has_missing || direction(column) != 0)) {
       special_columns.push_back(column);
     }
+    penalizes_sets |= options.cat_smoothing > 0 && table.cuts().categorical(column) &&
+                      table.cuts().missing_bin(column) >= options.max_cat_to_onehot;
     require(direction(column) == 0 || !table.cuts().categorical(column), "Column ", column,
             " is categorical, so it has no order for a monotone constraint.");
   }

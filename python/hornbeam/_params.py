@@ -112,7 +112,7 @@ SECTIONS: dict[str, list[Parameter]] = {
            (), "max_cat_to_onehot"),
         _P("max_cat_threshold", Integer(1), 64,
            "Bounds the number of categories that a split sets apart.", (), "max_cat_threshold"),
-        _P("cat_smoothing", _AMOUNT, 10.0,
+        _P("cat_smoothing", _AMOUNT, 5.0,
            "How strongly rare categories are held back, in rows. 0 gives XGBoost's rule.",
            (), "cat_smoothing"),
     ],
