@@ -91,6 +91,8 @@ class DMatrix(Fields):
             data, fields = read_text_file(data)
             self._from_file = True
         table = read_table(data, self.missing, vector_is_column=self._takes_vectors)
+        if not table.n_rows:
+            raise XGBoostError("X has 0 rows, but at least one is needed.")
         shared = self._from_file or not self._copies_features
         return InMemory(table if shared else table.copy()), fields
 

@@ -60,6 +60,20 @@ def test_a_loop_of_update_eval_and_predict_stays_linear(monkeypatch):
     assert_allclose(booster.predict(validation), booster.copy().predict(validation), atol=1e-12)
 
 
+def test_an_interrupted_update_keeps_the_finished_rounds(data, monkeypatch):
+    def interrupted(sessions, n_rounds):
+        sessions[0].engine.advance(n_rounds, 1)
+        raise KeyboardInterrupt
+
+    booster = xgb.Booster(SAMPLED)
+    booster.update(data, 0)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("hornbeam._boosting.state.advance_together", interrupted)
+        booster.update(data, 1)
+    booster.update(data, 2)
+    assert_allclose(booster.predict(data), xgb.train(SAMPLED, data, 3).predict(data))
+
+
 def test_changing_a_matrix_between_updates_takes_effect(data):
     booster = xgb.Booster()
     booster.update(data, 0)
@@ -94,6 +108,18 @@ def test_training_goes_on_from_xgboosts_model(kind):
     booster = xgb.train({}, data, 5, xgb_model=saved, evals=[(data, "a")], evals_result=log)
     assert log["a"]["rmse"][-1] < log["a"]["rmse"][0]
     assert log["a"]["rmse"][-1] == pytest.approx(rmse(y, booster.predict(data)))
+
+
+def test_the_kind_of_leaf_can_change_between_rounds():
+    data, booster = xgb.DMatrix(X, X**2), xgb.Booster()
+    for epoch, strategy in enumerate(["one_output_per_tree", "multi_output_tree"] * 3):
+        before = booster.inplace_predict(X) if epoch else None
+        booster.set_param("multi_strategy", strategy)
+        booster.update(data, epoch)
+        if epoch:
+            assert_allclose(booster.inplace_predict(X, iteration_range=(0, epoch)), before)
+    assert_allclose(booster.predict(data), booster.inplace_predict(X))
+    assert len(booster.get_dump()) == 5 * 3 + 1
 
 
 def test_slices_add_up_to_the_model(data):

@@ -54,6 +54,11 @@ def test_a_bad_field_is_named(fields):
         xgb.DMatrix(X, **fields)
 
 
+def test_an_empty_table_is_named():
+    with pytest.raises(ValueError, match="0 rows"):
+        xgb.DMatrix(X[:0], y[:0])
+
+
 def test_later_changes_to_the_arrays_do_not_reach_it():
     features, labels = X.copy(), y.copy()
     data = xgb.DMatrix(features, labels)

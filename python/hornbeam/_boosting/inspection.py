@@ -164,7 +164,7 @@ class Inspection(BoosterState):
         columns = [column for column, (name, _) in names.items() if name == feature]
         splits = (forest.left != NO_CHILD) & np.isin(forest.feature, columns)
         if forest.is_categorical[splits].any():
-            raise XGBoostError(f"{feature!r} is categorical, so its splits have no values.")
+            raise XGBoostError(f"{feature!r} is categorical, so it doesn't have split values.")
         values = forest.threshold[splits & np.isfinite(forest.threshold)]
         n_distinct = len(np.unique(values))
         n_bins = n_distinct if bins is None else min(bins, n_distinct)

@@ -18,6 +18,7 @@ from hornbeam._params import Params
 from hornbeam.dmatrix import DMatrix
 
 from .custom import read_derivatives
+from .leaves import with_scalar_leaves, with_vector_leaves
 from .margins import Floats, Margins
 from .options import boost_options, drops_trees, stored_bins, weight_unit
 
@@ -74,12 +75,14 @@ class Session:
             targets = replace(targets, weights=weights / self._unit)
         if model is None and not custom:
             self.loss = self.loss.adapted_to(targets, threads)
+        self.default_metric = self.loss.default_metric
         objective = None if custom else self.loss.bind(targets, threads, params["seed"] % 2**64)
         if model is None:
             fits = objective and params["boost_from_average"] and "base_score" not in params
             intercept = objective.intercept(threads) if objective and fits else None
             model = new_model(params, data, self.loss, intercept)
         _check_can_grow(model, params, objective)
+        model = _with_strategy(model, params)
         self._model, self._first_forest, self.n_rounds = model, model.forest, model.forest.n_rounds
 
         features = data._features_for(model.forest, for_bins=True)
@@ -191,6 +194,11 @@ def _check_can_grow(
                 f"The model has {forest.n_outputs} output(s), but the labels, the objective, "
                 f"num_class and num_target call for {count}."
             )
-    vector_leaves = params["multi_strategy"] == "multi_output_tree" and forest.n_outputs > 1
-    if "multi_strategy" in params and vector_leaves != (forest.leaf_size > 1):
-        raise XGBoostError("multi_strategy can't change once a model has trees.")
+
+
+def _with_strategy(model: Model, params: Params) -> Model:
+    forest = model.forest
+    wanted = forest.n_outputs if params["multi_strategy"] == "multi_output_tree" else 1
+    if "multi_strategy" not in params or wanted == forest.leaf_size:
+        return model
+    return model.replace(forest=(with_vector_leaves if wanted > 1 else with_scalar_leaves)(forest))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -157,6 +156,12 @@ class BoosterState:
             self._record = self._record.replace(forest=self._session.model().forest)
         self._session = None
 
+    def _abandon_session(self) -> None:
+        """After the engine was interrupted or failed: keeps its finished rounds."""
+        session, self._session = self._session, None
+        if session and self._record:
+            self._record = self._record.replace(forest=session.forest())
+
     def _begin(self, data: DMatrix, custom: bool, quiet: bool = False) -> Session:
         """The session that trains on `data`. Training that starts anew has no best round yet."""
         if self._session and self._session.serves(data, custom):
@@ -187,9 +192,13 @@ class BoosterState:
     def _advance_with(self, data: DMatrix, derivatives: Any) -> None:
         session = self._begin(data, custom=True)
         gradient, hessian = session.derivatives(derivatives)
-        with _growing([self]):
+        self._changed()
+        try:
             session.engine.advance_with(gradient, hessian, session.n_threads)
             session.n_rounds += 1
+        except BaseException:
+            self._abandon_session()
+            raise
 
     def _kept_margins(self, data: DMatrix) -> Margins | None:
         return self._session.margins(data) if self._session else None
@@ -215,7 +224,8 @@ class BoosterState:
         threads = session.n_threads if session else self._n_threads()
         metrics = params.get("eval_metric")
         if not metrics:
-            metrics = () if params["disable_default_eval_metric"] else (loss.default_metric,)
+            default = session.default_metric if session else loss.default_metric
+            metrics = () if params.get("disable_default_eval_metric") else (default,)
         scores, own_scores = [], []
         for data, name in evals:
             margins = self._kept_margins(data)
@@ -235,7 +245,7 @@ class BoosterState:
         session = self._session
         if session is None or session.custom:
             return []
-        metric = session.loss.default_metric
+        metric = session.default_metric
         return [
             (f"train-{metric}", session.training.score(metric, session.loss, session.n_threads))
         ]
@@ -246,21 +256,11 @@ def advance_boosters(
 ) -> None:
     """Adds rounds to each booster, on its own matrix and with its built-in objective."""
     sessions = [b._begin(data, custom=False) for b, data in zip(boosters, matrices, strict=True)]
-    with _growing(boosters):
-        advance_together(sessions, n_rounds)
-
-
-@contextlib.contextmanager
-def _growing(boosters: Sequence[BoosterState]) -> Iterator[None]:
-    """If the engine is interrupted or fails, each booster keeps its finished rounds."""
+    for booster in boosters:
+        booster._changed()
     try:
-        yield
+        advance_together(sessions, n_rounds)
     except BaseException:
         for booster in boosters:
-            if booster._session and booster._record:
-                booster._record = booster._record.replace(forest=booster._session.forest())
-            booster._session = None
+            booster._abandon_session()
         raise
-    finally:
-        for booster in boosters:
-            booster._changed()

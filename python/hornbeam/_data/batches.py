@@ -61,7 +61,9 @@ class DataIter(ABC):
 def _read_batches(source: DataIter) -> Iterator[dict[str, Any]]:
     given: list[dict[str, Any]] = []
 
-    def input_data(*, data: Any, **fields: Any) -> None:
+    def input_data(*unnamed: Any, data: Any = None, **fields: Any) -> None:
+        if unnamed or data is None:
+            raise TypeError("Keyword arguments are required: input_data(data=X, label=y).")
         for name in fields.keys() - {*FIELDS, "feature_names", "feature_types"}:
             raise TypeError(f"input_data got an unexpected keyword argument {name!r}.")
         given.append({"data": data} | {k: v for k, v in fields.items() if v is not None})

@@ -13,7 +13,6 @@ class Categories:
     """
 
     def __init__(self, schema: Schema, export_to_arrow: bool) -> None:
-        self.feature_types = schema.feature_types
         self._schema = schema
         self._exported = export_to_arrow
         self._values = {
@@ -21,6 +20,10 @@ class Categories:
             for column, encoding in schema.encodings.items()
             if encoding.kind == "category"
         }
+
+    def mark(self, types: list[str]) -> list[str]:
+        """These `feature_types`, with "c" for each categorical column."""
+        return ["c" if column in self._values else name for column, name in enumerate(types)]
 
     def empty(self) -> bool:
         """Whether no column has named categories."""

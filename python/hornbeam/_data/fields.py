@@ -60,8 +60,9 @@ class Fields:
 
     @feature_types.setter
     def feature_types(self, types: FeatureTypes) -> None:
-        listed = types.feature_types if isinstance(types, Categories) else types
-        self._features = self._features.renamed(self._features.names, listed)
+        if isinstance(types, Categories):
+            types = types.mark(self.feature_types or ["float"] * self.num_col())
+        self._features = self._features.renamed(self._features.names, types)
 
     @allow_positional
     def set_info(
