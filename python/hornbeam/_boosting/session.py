@@ -11,6 +11,7 @@ from hornbeam import _core
 from hornbeam._config import n_threads
 from hornbeam._errors import XGBoostError
 from hornbeam._forest import Forest
+from hornbeam._inputs import read_margins
 from hornbeam._limits import MAX_OUTPUTS, check_limit
 from hornbeam._model import Model
 from hornbeam._objectives import Loss, make_loss
@@ -74,7 +75,10 @@ class Session:
         if weights is not None and self._unit != 1:
             targets = replace(targets, weights=weights / self._unit)
         if model is None and not custom:
-            self.loss = self.loss.adapted_to(targets, threads)
+            start = data._info.base_margin
+            if start is not None:
+                start = read_margins(start, data.num_row(), self.loss.n_outputs(targets))
+            self.loss = self.loss.adapted_to(targets, threads, start)
         self.default_metric = self.loss.default_metric
         objective = None if custom else self.loss.bind(targets, threads, params["seed"] % 2**64)
         if model is None:
