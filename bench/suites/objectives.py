@@ -105,6 +105,7 @@ def cases(options):
         real("bike_sharing", "reg:quantileerror", quantile_alpha=LEVELS),
         real("california_housing", "reg:absoluteerror"),
         real("california_housing", "reg:pseudohubererror"),
+        real("diamonds", "reg:pseudohubererror", huber_slope=20_000),
         real("california_housing", "reg:expectileerror", expectile_alpha=LEVELS),
         real("diamonds", "reg:gamma"),
         real("adult", "binary:hinge"),

@@ -62,8 +62,9 @@ def test_auc_is_exact_for_any_distribution_of_scores(kind, n, rng):
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(-4, 4)), min_size=1, max_size=50))
 def test_ranking_keeps_tied_rows_in_order(rows):
-    for copies in (1, 9):  # short and long queries are sorted differently
-        y, scores = np.array(rows * copies, dtype=float).T
+    for copies in (1, 5, 40):  # short and long queries are sorted differently
+        y, steps = np.array(rows * copies, dtype=float).T
+        scores = steps // 2 + steps % 2 * 1e-13  # some differ only beyond float32
         found = measure("ndcg", make_loss("rank:ndcg"), Targets(len(y), y), scores)
         assert found == approx(query_score("ndcg", {}, y, scores))
 

@@ -1,7 +1,7 @@
 #include "objective/ranking/queries.h"
 
 #include <algorithm>
-#include <cmath>
+#include <cfloat>
 #include <numbers>
 
 #include "base/error.h"
@@ -11,11 +11,9 @@
 namespace hornbeam {
 
 std::span<const uint32_t> QuerySorter::sort(size_t n) {
-  constexpr size_t kLargestCounted = 160;  // up to here, comparing all pairs by vectors is quicker
   uint32_t* order = order_.reserve(n);
-  if (n <= kLargestCounted) {
-    kernels<RankKernels>().count_ranks(scores_.data(), n, ranks_.reserve(n));
-    for (size_t i = 0; i < n; ++i) order[ranks_[i]] = static_cast<uint32_t>(i);
+  if (n <= RankKernels::kShortQuery) {
+    kernels<RankKernels>().sort_short(scores_.data(), n, order);
   } else {
     Scored* items = items_.reserve(2 * n);
     for (size_t i = 0; i < n; ++i) items[i] = {descending_key(scores_[i]), static_cast<int64_t>(i)};
@@ -61,9 +59,11 @@ void Queries::each(Callback<Query, size_t> visit) {
 std::span<const uint32_t> Queries::sort(Query query, std::span<const double> values,
                                         size_t thread) {
   double* scores = sorters_[thread].scores(query.size);
-  for (size_t i = 0; i < query.size; ++i) {
-    const double value = values[row(query.first + i)];
-    scores[i] = value > -HUGE_VAL ? value : -HUGE_VAL;  // NaN goes last
+  const auto finite = [](double value) { return std::min(DBL_MAX, std::max(-DBL_MAX, value)); };
+  if (rows_.empty()) {
+    std::ranges::transform(values.subspan(query.first, query.size), scores, finite);
+  } else {
+    for (size_t i = 0; i < query.size; ++i) scores[i] = finite(values[rows_[query.first + i]]);
   }
   return sorters_[thread].sort(query.size);
 }

@@ -31,7 +31,6 @@ class QuerySorter {
 
  private:
   Buffer<double> scores_;
-  Buffer<int64_t> ranks_;
   Buffer<Scored> items_;
   Buffer<uint32_t> order_;
 };

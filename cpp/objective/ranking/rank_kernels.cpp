@@ -1,5 +1,6 @@
 #include "objective/ranking/rank_kernels.h"
 
+#include "objective/losses/loss.h"
 #include "simd/dispatch.h"
 #include "simd/math.h"
 
@@ -7,29 +8,51 @@ namespace hornbeam {
 namespace HORNBEAM_ISA {
 namespace {
 
-void count_ranks(const double* scores, size_t n, int64_t* ranks) {
-  constexpr size_t kStep = kLanes<double>;
-  constexpr size_t kTogether = 2;
-  for (size_t first = 0; first < n; first += kTogether * kStep) {
-    Doubles own[kTogether];
-    Longs counts[kTogether] = {};
-    for (size_t v = 0; v < kTogether; ++v) own[v] = load(scores + first + v * kStep);
-    const auto count = [&](size_t begin, size_t end, const auto& is_ahead) {
-      for (size_t other = begin; other < end; ++other) {
-        for (size_t v = 0; v < kTogether; ++v) {
-          counts[v] = is_ahead(other, v) ? counts[v] + 1 : counts[v];
-        }
+constexpr size_t kShortQuery = RankKernels::kShortQuery;
+
+// A rank is the number of smaller keys.
+template <size_t Vectors>
+void count_smaller(const int32_t* keys, size_t n, size_t first, int32_t* ranks) {
+  Ints own[Vectors];
+  Ints counts[Vectors] = {};
+  for (size_t v = 0; v < Vectors; ++v) own[v] = load(keys + first + v * kLanes<int32_t>);
+  for (size_t other = 0; other < n; ++other) {
+    for (size_t v = 0; v < Vectors; ++v) {
+      // The same count in two forms: AVX-512 compares into a mask, and the others into a vector.
+      if constexpr (kVectorBytes == 64) {
+        counts[v] = own[v] > keys[other] ? counts[v] + 1 : counts[v];
+      } else {
+        counts[v] -= own[v] > keys[other];
       }
-    };
-    const size_t last = min(n, first + kTogether * kStep);
-    count(0, first, [&](size_t other, size_t v) { return scores[other] >= own[v]; });
-    count(first, n, [&](size_t other, size_t v) { return scores[other] > own[v]; });
-    count(first, last, [&](size_t other, size_t v) {
-      const auto offset = static_cast<double>(static_cast<int64_t>(other - first - v * kStep));
-      return (lane_numbers<double>() > offset ? own[v] : broadcast(__builtin_nan(""))) ==
-             scores[other];
-    });
-    for (size_t v = 0; v < kTogether; ++v) store(ranks + first + v * kStep, counts[v]);
+    }
+  }
+  for (size_t v = 0; v < Vectors; ++v) store(ranks + first + v * kLanes<int32_t>, counts[v]);
+}
+
+// Sorts by 32-bit keys, each a rounded score and then an index, so that all differ. Insertion then
+// mends the few places where rounding hid a difference.
+void sort_short(const double* scores, size_t n, uint32_t* order) {
+  constexpr size_t kStep = kLanes<int32_t>;
+  alignas(64) int32_t keys[kShortQuery];
+  alignas(64) int32_t ranks[kShortQuery];
+  for (size_t first = 0; first < n; first += kStep) {
+    const Halves own = load_halves(scores + first, kStep);
+    const auto bits = as<Ints>(narrow(scores[0] - own.low, scores[0] - own.high) + 0.F);
+    const Ints ascending = bits ^ ((bits >> 31) & INT32_MAX);
+    const Ints index = lane_numbers<int32_t>() + static_cast<int32_t>(first);
+    store(keys + first, (ascending & -static_cast<int32_t>(kShortQuery)) | index);
+  }
+  size_t first = 0;
+  for (; first + 3 * kStep < n; first += 4 * kStep) count_smaller<4>(keys, n, first, ranks);
+  for (; first + kStep < n; first += 2 * kStep) count_smaller<2>(keys, n, first, ranks);
+  if (first < n) count_smaller<1>(keys, n, first, ranks);
+  for (size_t i = 0; i < n; ++i) order[ranks[i]] = static_cast<uint32_t>(i);
+  for (size_t next = 1; next < n; ++next) {
+    const uint32_t index = order[next];
+    for (size_t place = next; place > 0 && scores[order[place - 1]] < scores[index]; --place) {
+      order[place] = order[place - 1];
+      order[place - 1] = index;
+    }
   }
 }
 
@@ -169,7 +192,7 @@ void listed_pairs(PairRule rule, const RankedRows& first, const RankedRows& seco
   kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, first, second, n, terms);
 }
 
-constexpr RankKernels kTable{count_ranks, top_pairs, listed_pairs};
+constexpr RankKernels kTable{sort_short, top_pairs, listed_pairs};
 
 }  // namespace
 }  // namespace HORNBEAM_ISA

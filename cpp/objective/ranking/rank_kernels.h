@@ -43,9 +43,11 @@ struct TopPairs {
 };
 
 struct RankKernels {
-  // ranks[i] is the number of scores that are higher, or equal and earlier. Takes time in n^2. Both
-  // arrays are part of a Buffer, and no score is NaN.
-  void (*count_ranks)(const double* scores, size_t n, int64_t* ranks);
+  static constexpr size_t kShortQuery = 256;
+
+  // The indices of at most kShortQuery finite scores, from the highest down, with ties in order.
+  // `scores` is part of a Buffer. It compares all pairs, which at this size is the quickest way.
+  void (*sort_short)(const double* scores, size_t n, uint32_t* order);
 
   void (*top_pairs)(PairRule rule, const RankedRows& rows, const TopPairs& pairs,
                     const RankSums& sums);
