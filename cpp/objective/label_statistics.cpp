@@ -26,6 +26,14 @@ double ratio_of_sums(std::span<const double> values, const Targets& targets, con
   return sums[0] / sums[1];
 }
 
+double mean_of(Elementary function, std::span<const double> values, const Targets& targets) {
+  const auto fill = [=](const double* block, size_t n, double* results, double* ones) {
+    apply(function, block, n, results);
+    std::fill_n(ones, n, 1);
+  };
+  return ratio_of_sums(values, targets, fill);
+}
+
 double total_of(const Targets& targets) {
   return total_weight(targets.n_rows, targets.weights.values, *targets.collective);
 }
@@ -38,11 +46,12 @@ double weighted_mean(std::span<const double> values, const Targets& targets) {
 }
 
 double mean_in_log_space(std::span<const double> values, const Targets& targets) {
-  const auto logarithms = [](const double* block, size_t n, double* logs, double* ones) {
-    apply(Elementary::log1p, block, n, logs);
-    std::fill_n(ones, n, 1);
-  };
-  return apply(Elementary::expm1, ratio_of_sums(values, targets, logarithms));
+  return apply(Elementary::expm1, mean_of(Elementary::log1p, values, targets));
+}
+
+double log_skew(std::span<const double> values, const Targets& targets) {
+  const double log_of_mean = portable_log(weighted_mean(values, targets));
+  return log_of_mean - mean_of(Elementary::log, values, targets);
 }
 
 double mean_of_positives(std::span<const double> values, const Targets& targets) {

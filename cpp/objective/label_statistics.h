@@ -14,6 +14,9 @@ double weighted_mean(std::span<const double> values, const Targets& targets);
 double mean_in_log_space(std::span<const double> values, const Targets& targets);  // of 1 + value
 double mean_of_positives(std::span<const double> values, const Targets& targets);  // or NaN
 
+// The logarithm of the mean less the mean of the logarithms.
+double log_skew(std::span<const double> values, const Targets& targets);
+
 // Of the middles of the intervals between two labels, or of their finite ends. NaN if none has one.
 double mean_of_intervals(const Targets& targets);
 

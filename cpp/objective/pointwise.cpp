@@ -34,6 +34,7 @@ LossContext context_of(const LossOptions& options, size_t output) {
           .level = options.levels.empty() ? 0.5 : options.levels[output % options.levels.size()],
           .residual_unit = 1,
           .typical_label = 1,
+          .label_skew = 0,
           .residual_scale = 1};
 }
 
@@ -52,6 +53,9 @@ PointwiseObjective::PointwiseObjective(std::string_view name, const Targets& tar
   require(total_weight_ > 0, "No row has any weight to learn from.");
   if (options.link != Link::logistic && options.link != Link::exp) {
     residual_unit_ = range_unit(targets_);
+  }
+  for (size_t label = 0; loss_.reads_skew && label < targets_.n_labels; ++label) {
+    label_skew_ = std::max(label_skew_, log_skew(targets_.column(label), targets_));
   }
   if (loss_.start != Start::log_mean && loss_.start != Start::mean_log1p) return;
 
@@ -82,6 +86,7 @@ LossContext PointwiseObjective::context(size_t output) const {
   LossContext context = context_of(options_, output);
   context.residual_unit = residual_unit_;
   context.typical_label = typical_label_;
+  context.label_skew = label_skew_;
   return context;
 }
 

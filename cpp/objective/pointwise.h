@@ -61,6 +61,7 @@ class PointwiseObjective : public Objective {
   double total_weight_ = 0;
   double residual_unit_ = 1;
   double typical_label_ = 1;
+  double label_skew_ = 0;
 };
 
 // Any metric of pointwise_kernels.cpp.

@@ -75,6 +75,7 @@ constexpr PointwiseLoss loss(const char* name) {
   return {name,
           Loss::kStart,
           requires { Loss::kAnneals; },
+          requires { Loss::kReadsSkew; },
           reach,
           [](const LossContext& context) { return Loss(context).traits(); },
           derivatives<Loss>};

@@ -20,11 +20,11 @@ struct LossContext {
   double logit_threshold;
   double level;  // this output's quantile or expectile
 
-  // These are for derivatives only, and the same for all outputs.
-  double residual_unit;  // a power of two near the labels' range
-  double typical_label;  // for Start::log_mean, the mean positive label; for mean_log1p, the start
-  double
-      residual_scale;  // (mean sqrt |margin - label|)^2, for this output and round, if it anneals
+  // The rest is for derivatives only.
+  double residual_unit;   // a power of two near the labels' range
+  double typical_label;   // the mean positive label for Start::log_mean; the start for mean_log1p
+  double label_skew;      // log(mean label) - mean log(label), if the loss reads it
+  double residual_scale;  // this output's (mean sqrt |margin - label|)^2, if the loss anneals
 };
 
 // Consecutive rows of one output. No array has slack.
@@ -53,6 +53,7 @@ struct PointwiseLoss {
   const char* name;
   Start start;
   bool anneals;
+  bool reads_skew;
   double reach;
   PairTraits (*traits)(const LossContext& context);
   void (*derivatives)(const LossContext& context, const RowRange& rows, Pair* pairs);

@@ -78,6 +78,20 @@ def test_positive_targets_are_learnt_at_any_scale(name, scale):
     assert r2_score(Y / 4, np.log(fitted(name, POSITIVE * scale) / scale)) > 0.9
 
 
+@pytest.mark.parametrize("power", [1, 2])
+def test_gamma_converges_on_very_skewed_labels(power):
+    assert r2_score(Y, np.log(fitted("reg:gamma", np.exp(power * Y))) / power) > 0.95
+
+
+def test_gamma_recovers_from_a_large_group_of_tiny_labels():
+    x = np.repeat([0.0, 1, 1, 1], 5000)[:, None]
+    y = np.where(x[:, 0] > 0, 1, 1e-3)
+
+    model = hb.XGBRegressor(objective="reg:gamma", n_jobs=1).fit(x, y)
+
+    assert_allclose(model.predict([[0.0], [1.0]]), [1e-3, 1], rtol=1e-3)
+
+
 @pytest.mark.parametrize("noise", ["normal", "logistic", "extreme"])
 @pytest.mark.parametrize("scale", [1e-9, 1, 30, 1e9])
 def test_survival_times_are_learnt_in_any_unit(noise, scale):

@@ -1,7 +1,8 @@
 // What the losses share. For *_kernels.cpp files only.
 //
-// A loss is a struct made from a LossContext, with kStart, traits() and derivatives(Rows). The
-// metrics that go with it are functions of a context and Predictions.
+// A loss is a struct made from a LossContext, with kStart, traits() and derivatives(Rows). It
+// declares kAnneals or kReadsSkew to get those parts of the context. The metrics that go with it
+// are functions of a context and Predictions.
 #pragma once
 
 #include <utility>

@@ -77,16 +77,22 @@ struct Poisson {
 };
 
 // loss = label / mean + log(mean)
+//
+// When a few labels make up nearly all of the mean, the others would have no hessian: they could
+// not be split, and Newton's step would throw them far too low. Then the hessian gets a floor.
 struct Gamma {
   static constexpr Start kStart = Start::log_mean;
+  static constexpr bool kReadsSkew = true;
   RelativeMean relative;
+  float least_hessian;
 
-  explicit Gamma(const LossContext& context) : relative(context) {}
+  explicit Gamma(const LossContext& context)
+      : relative(context), least_hessian(context.label_skew > 3 ? 0.25F : 0) {}
   static PairTraits traits() { return {}; }
 
   Derivatives derivatives(const Rows& rows) const {
     const Floats ratio = relative.label(rows) * exp(-relative.log_mean(rows));
-    return {1 - ratio, ratio};
+    return {1 - ratio, max(ratio, broadcast(least_hessian))};
   }
 };
 

@@ -19,7 +19,9 @@ from .targets import Floats, Targets, class_numbers
 
 _PARAMETERS = {name for row in OBJECTIVES.values() for name in row.parameters}
 _PARAMETERS |= {variant.parameter for variant in VARIANTS.values()}
-_POISSON_STEP = 0.7
+
+# Where a label is far below its prediction, Newton's step for gamma grows exponentially.
+_LARGEST_STEPS = {"count:poisson": 0.7, "reg:gamma": 30.0}
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> XGBoostError:
@@ -72,9 +74,8 @@ class Loss:
     @property
     def max_delta_step(self) -> float | None:
         """The objective's own bound on leaf values, if it has one."""
-        if self.name != "count:poisson":
-            return None
-        return float(self.params.get("max_delta_step", _POISSON_STEP))
+        step: float | None = self.params.get("max_delta_step", _LARGEST_STEPS.get(self.name))
+        return step
 
     @property
     def default_metric(self) -> str:
