@@ -11,6 +11,7 @@ import numpy as np
 
 from ._boosting.custom import is_maximised
 from ._errors import XGBoostError
+from ._inputs import warn
 from ._param_kinds import Integer, Number
 from ._params import read_value
 from ._positional import allow_positional
@@ -169,7 +170,7 @@ class EarlyStopping(TrainingCallback):
     def after_iteration(self, model: Any, epoch: int, evals_log: EvalsLog) -> bool:
         """Notes the round if it is the best so far."""
         if not evals_log:
-            raise XGBoostError("Must have at least 1 validation dataset for early stopping.")
+            raise XGBoostError("Must have at least 1 validation dataset and metric to stop early.")
         data = _pick(evals_log, self.data, "dataset")
         metric = _pick(evals_log[data], self.metric_name, "metric")
         entry = evals_log[data][metric][-1]
@@ -181,6 +182,8 @@ class EarlyStopping(TrainingCallback):
 
         score = entry[0] if isinstance(entry, tuple) else entry
         loss = self._sign * score
+        if math.isnan(loss) and epoch == 0:
+            warn(f"{data}-{metric} is NaN, so early stopping can't tell which round is best.")
         if loss < self._best_loss - self._min_delta or math.isnan(self._best_loss):
             self._best_loss, self.current_rounds = loss, 0
             self.best_scores[data][metric].append(entry)

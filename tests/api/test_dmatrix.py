@@ -1,4 +1,5 @@
 import gc
+import pickle
 import weakref
 
 import numpy as np
@@ -79,6 +80,12 @@ def test_bins_are_kept_until_they_would_differ(monkeypatch):
     )
 
 
+def test_a_binned_matrix_can_be_pickled():
+    data = xgb.DMatrix(X, y)
+    expected = fitted(data)
+    assert_array_equal(fitted(pickle.loads(pickle.dumps(data))), expected)
+
+
 def test_a_slice_equals_a_matrix_of_those_rows():
     rows = [5, 3, 3, *range(100, 390)]
     data = xgb.DMatrix(X, y, weight=y**2, base_margin=y / 2)
@@ -133,6 +140,14 @@ def test_queries_may_span_batches():
     whole = xgb.DMatrix(features, labels, qid=qid)
     batched = xgb.QuantileDMatrix(Batches(3, data=features, label=labels, qid=qid))
     assert_array_equal(fitted(batched, objective="rank:ndcg"), fitted(whole, objective="rank:ndcg"))
+
+
+def test_renaming_the_columns_of_batches_bins_them_again():
+    codes = np.abs(X * 3).round()
+    batched = xgb.QuantileDMatrix(Batches(3, data=codes, label=y))
+    batched.set_info(feature_names=list("abc"), feature_types=list("cqq"))
+    whole = xgb.DMatrix(codes, y, feature_names=list("abc"), feature_types=list("cqq"))
+    assert xgb.train({}, batched, 2).get_dump() == xgb.train({}, whole, 2).get_dump()
 
 
 def test_no_batch_is_held():

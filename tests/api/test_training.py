@@ -71,6 +71,13 @@ def test_every_path_predicts_with_the_best_round(params):
     assert float(booster.eval(validation).split(":")[1]) == pytest.approx(min(scores))
 
 
+def test_an_undefined_score_warns_and_keeps_every_round():
+    data, one_class = xgb.DMatrix(X, y > 1), xgb.DMatrix(X, np.zeros(400))
+    arguments = {"evals": [(one_class, "a")], "early_stopping_rounds": 1, "verbose_eval": False}
+    with pytest.warns(UserWarning, match="a-auc is NaN"):
+        assert xgb.train({"eval_metric": "auc"}, data, 4, **arguments).best_iteration == 3
+
+
 def test_more_training_forgets_the_best_round():
     booster, validation = stopped_early(early_stopping_rounds=3)
     longer = xgb.train({}, validation, 2, xgb_model=booster)

@@ -203,11 +203,11 @@ def test_a_file_keeps_the_parameters_and_the_kind(tmp_path, name):
 
 
 def test_a_classifier_loads_a_boosters_file():
-    params = {"objective": "multi:softmax", "num_class": 3}
+    params = {"objective": "multi:softmax", "num_class": 3, "seed": 5}
     booster = xgb.train(params, xgb.DMatrix(X, three_labels), 2)
     model = xgb.XGBClassifier()
     model.load_model(booster.save_raw())
-    assert model.n_classes_ == 3
+    assert (model.n_classes_, model.random_state) == (3, 5)
     assert_array_equal(model.predict(X), booster.inplace_predict(X))
 
 

@@ -54,6 +54,8 @@ def weight_unit(weights: Weights, collective: _core.data.Collective | None) -> f
     largest = np.array([weights.max()])
     if collective is not None:
         collective.max(largest)
+    if largest[0] == 0:
+        raise XGBoostError("Every training row has a weight of zero.")
     # Whole numbers sum alike in any order and on any number of workers.
     totals = np.array([np.rint(weights / largest * 2**30).sum(dtype=np.int64), (weights > 0).sum()])
     if collective is not None:

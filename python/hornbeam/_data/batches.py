@@ -134,7 +134,6 @@ class Batched(Features):
     def renamed(self, names: Names, types: Names) -> Features:
         other = copy.copy(self)
         other._renaming = (names, types)
-        other._for_training = other._for_scoring = None
         surveys = []
         for table in other.tables():
             surveys.append(survey_features(table))

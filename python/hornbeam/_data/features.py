@@ -60,6 +60,10 @@ class Features(ABC):
     _for_training: Binned | None = None
     _for_scoring: Binned | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The engine's objects are left out, and made again when they are needed."""
+        return vars(self) | dict.fromkeys(("_for_training", "_for_scoring", "_encoded"))
+
     @abstractmethod
     def tables(self) -> Iterable[Table]:
         """The raw rows, in batches and in the order in which they are stored."""

@@ -240,7 +240,7 @@ class XGBModel(XGBParameters):
         params = dict(model.params)
         if model.estimator == "Booster":
             params.pop("num_class", None)
-            params["objective"] = model.objective
+            params.update(objective=model.objective, random_state=params.pop("seed", None))
         else:
             saved = getattr(hornbeam, model.estimator)
             if not issubclass(saved, XGBModel) or saved._estimator_type != self._estimator_type:
