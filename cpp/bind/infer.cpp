@@ -32,7 +32,7 @@ py::array_t<T> new_array(Sizes... sizes) {
   return py::array_t<T>(py::array::ShapeContainer{static_cast<py::ssize_t>(sizes)...});
 }
 
-const ForestView& validated(const ForestView& forest) {
+ForestView validated(const ForestView& forest) {
   validate(forest);
   return forest;
 }
@@ -48,15 +48,15 @@ class BoundPredictor {
   }
 
   // The short way for an array that the engine can read as it is. None for any other.
-  py::object predict_array(const py::array& array, double missing, size_t end_round,
-                           const Finish& finish, int n_threads) const {
+  py::object predict_array(const py::array& array, double missing, size_t first_round,
+                           size_t end_round, const Finish& finish, int n_threads) const {
     if (!is_readable(array) || array.ndim() != 2 || array.shape(0) == 0 ||
         std::cmp_not_equal(array.shape(1), forest_.n_features)) {
       return py::none();
     }
     const Matrix matrix = matrix_of(array, missing);
-    return predict_trees(matrix, trees_of(matrix, {0, end_round}), predictor_.intercepts(), finish,
-                         n_threads);
+    return predict_trees(matrix, trees_of(matrix, {first_round, end_round}),
+                         predictor_.intercepts(), finish, n_threads);
   }
 
   py::array_t<double> stages(const BoundMatrix& matrix, Rounds rounds, const Start& start,

@@ -60,7 +60,14 @@ void read_tile(const Matrix& matrix, size_t first_row, size_t n_rows,
     const size_t readable = rows_readable(matrix, columns[first], kernel.lanes);
     const size_t transposed =
         std::min(n_rows, readable - std::min(readable, first_row)) / kernel.lanes * kernel.lanes;
-    if (transposed > 0) kernel.transpose(source(columns[first], 0, transposed), targets.data());
+    if (transposed > 0) {
+      // Reading down columns defeats the hardware's prefetcher. So each group of columns fetches
+      // its share of the following rows, in the order that they are stored in.
+      const uintptr_t upcoming = reinterpret_cast<uintptr_t>(matrix.values.data) +
+                                 ((first_row + n_rows) * matrix.values.stride) +
+                                 (columns[first] * matrix.column_stride * n_rows);
+      kernel.transpose(source(columns[first], 0, transposed), targets.data(), upcoming);
+    }
     for (size_t index = first; index < next && transposed < n_rows; ++index) {
       kernel.read_column(source(columns[index], transposed, n_rows),
                          tile + index * stride + transposed);

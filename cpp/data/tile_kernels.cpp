@@ -78,11 +78,17 @@ void read_column(const TileSource& given, Real* out) {
 }
 
 template <class Real>
-void transpose_columns(const TileSource& given, Real* const* targets) {
-  with_type(given.type, [source = given, targets]<class Source>(Source) {
+void transpose_columns(const TileSource& given, Real* const* targets, uintptr_t upcoming) {
+  with_type(given.type, [source = given, targets, upcoming]<class Source>(Source) {
     constexpr size_t kCount = kLanes<Real>;
     const std::byte* at = source.data;
     for (size_t row = 0; row < source.n_rows; row += kCount) {
+      constexpr size_t kBytes = kCount * sizeof(Source);
+#pragma GCC unroll 32
+      for (size_t line = 0; line < kCount * kBytes; line += 64) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may be past the array's end
+        __builtin_prefetch(reinterpret_cast<const void*>(upcoming + (row * kBytes) + line), 0, 2);
+      }
       Vector<Real> block[kCount];
 #pragma GCC unroll 16
       for (auto& values : block) {

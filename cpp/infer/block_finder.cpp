@@ -13,14 +13,14 @@ namespace {
 
 // Values pass through a tile of floats that fits the first cache.
 constexpr size_t kTileColumns = 32;
-constexpr size_t kTileRows = 128;
+constexpr size_t kTileRows = 256;
 
 }  // namespace
 
 size_t BlockFinder::best_rows(const PackedForest& packed, const Crowns& crowns,
                               size_t bytes_per_row) {
-  constexpr size_t kBlockBytes = 400'000;
-  constexpr size_t kMostRows = 1024;
+  constexpr size_t kBlockBytes = 600'000;
+  constexpr size_t kMostRows = 2048;
   const size_t bytes = bytes_per_row + crowns.bytes.size() + crowns.most_set_columns +
                        (crowns.n_key_columns * sizeof(uint32_t)) +
                        (packed.forest.n_outputs * sizeof(double));

@@ -12,6 +12,7 @@ using namespace HORNBEAM_ISA;
 using SignedBytes = Vector<int8_t>;
 
 constexpr size_t kTogether = 2;
+constexpr size_t kTableBytes = kLookupBytes > 0 ? kLookupBytes : 16;
 
 // Lanes whose top bit is set take `high`.
 Bytes select(Bytes chooser, Bytes low, Bytes high) {
@@ -27,10 +28,10 @@ Bytes bit_to_top(Bytes lanes) {
 // table[index]. A lane whose index is not below Size gets any value.
 template <size_t Size>
 [[gnu::always_inline]] inline Bytes look_up(const uint8_t* table, Bytes index) {
-  if constexpr (Size <= kLookupBytes || Size <= 16) {
+  if constexpr (Size <= kTableBytes) {
     return lookup<Size>(table, index);
   } else if constexpr (Size == 256) {
-    const Bytes low = kLookupBytes == 128 ? index : index & 127;
+    const Bytes low = kTableBytes == 128 ? index : index & 127;
     return select(index, look_up<128>(table, low), look_up<128>(table + 128, low));
   } else {
     return select(bit_to_top<Size / 2>(index), look_up<Size / 2>(table, index),

@@ -22,7 +22,7 @@ struct Costs {
   double level;
   double split;
   double wide_set = 10;
-  double walked_step = 200;
+  double walked_step = 800;  // mostly cache misses
   double starting_walks = 100;
 };
 

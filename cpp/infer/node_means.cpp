@@ -1,5 +1,9 @@
 #include "infer/node_means.h"
 
+#include <algorithm>
+
+#include "base/error.h"
+
 namespace hornbeam {
 
 NodeMeans::NodeMeans(const ForestView& forest)
@@ -7,7 +11,12 @@ NodeMeans::NodeMeans(const ForestView& forest)
   const size_t size = forest.leaf_size;
   parallel_for(forest.n_trees(), [&](size_t tree, size_t) {
     const auto root = static_cast<size_t>(forest.tree_offsets[tree]);
-    for (auto node = static_cast<size_t>(forest.tree_offsets[tree + 1]); node-- > root;) {
+    const auto end = static_cast<size_t>(forest.tree_offsets[tree + 1]);
+    const auto covers = forest.cover.subspan(root, end - root);
+    require(forest.is_leaf(root) || std::ranges::any_of(covers, [](double c) { return c != 0; }),
+            "SHAP values need each node's cover (its sum of hessians), but tree ", tree,
+            " has none. XGBoost 2 did not save them for vector leaves.");
+    for (size_t node = end; node-- > root;) {
       if (forest.is_leaf(node)) {
         for (size_t at = node * size; at < (node + 1) * size; ++at) {
           means_[at] = forest.tree_weight[tree] * forest.value[at];

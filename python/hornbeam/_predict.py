@@ -48,7 +48,7 @@ class _Prepared:
     def __init__(self, model: Model) -> None:
         self.predictor = predictor_of(model.forest)
         self.reads_arrays = model.schema.reads_arrays_as_is
-        self.n_rounds = model.n_best_rounds
+        self.best_rounds = range_of(model, None)
 
         link = make_loss(model.objective, model.objective_params).link
         scale = model.margin_scale
@@ -96,14 +96,15 @@ def _prediction(kind: str) -> Prediction:
         except KeyError:
             prepared = _prepared[model] = _Prepared(model)
         predictor, finish = prepared.predictor, prepared.finishes[kind]
-        usual = rounds is None and base_margin is None and prepared.reads_arrays
+        first, end = prepared.best_rounds if rounds is None else range_of(model, rounds)
+        usual = base_margin is None and prepared.reads_arrays
         if usual and type(X) is np.ndarray and type(missing) is float:
-            result = predictor.predict_array(X, missing, prepared.n_rounds, finish, n_threads)
+            result = predictor.predict_array(X, missing, first, end, finish, n_threads)
             if result is not None:
                 return result
         matrix = matrix_of(model, X, missing)
         start = start_of(model, matrix, base_margin)
-        return predictor.predict(matrix, range_of(model, rounds), start, finish, n_threads)
+        return predictor.predict(matrix, (first, end), start, finish, n_threads)
 
     return predict
 

@@ -17,7 +17,7 @@ from ._errors import XGBoostError
 from ._extras import import_extra
 from ._forest import MISSING_LEFT, NO_CHILD, Forest
 from ._inputs import Schema, encode_array, read_table
-from ._model import Model
+from ._model import Model, whole_model_of
 from ._objectives import Link, make_loss
 from ._predict import Floats
 
@@ -65,8 +65,10 @@ class Explanation:
         """Some of the rows. Any other index is shap's to read."""
         if self.data.ndim != 2 or not isinstance(key, int | np.integer | slice | np.ndarray):
             return self.to_shap()[key]
-        arrays = {k: v[key] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return Explanation(**vars(self) | arrays)
+        fields: dict[str, Any] = {
+            k: v[key] if isinstance(v, np.ndarray) else v for k, v in vars(self).items()
+        }
+        return Explanation(**fields)
 
     # shap takes seconds to import, so this is no subclass. Its plots ask isinstance, which asks
     # __class__.
@@ -109,7 +111,7 @@ class TreeExplainer:
     """Stands in for `shap.TreeExplainer(model)`, for a Booster or any fitted estimator."""
 
     def __init__(self, model: Any) -> None:
-        self._model = _model_of(model)
+        self._model = _sum_of_trees(model)
         self._missing = getattr(model, "missing", np.nan)
         self._n_threads = _config.n_threads(getattr(model, "n_jobs", None))
 
@@ -140,7 +142,7 @@ class TreeExplainer:
 
 def shap_model(model: Any) -> dict[str, Any]:
     """The trees as `shap.TreeExplainer` reads them, for its background data and output options."""
-    fitted = _model_of(model)
+    fitted = _sum_of_trees(model)
     forest = fitted.forest.slice_rounds(0, fitted.n_best_rounds)
     if forest.is_categorical.any() or not fitted.schema.reads_arrays_as_is:
         raise XGBoostError(
@@ -183,12 +185,8 @@ def _shap_tree(forest: Forest, tree: int) -> dict[str, NDArray[Any]]:
     }
 
 
-def _model_of(source: Any) -> Model:
-    if hasattr(source, "_require_only_trees"):
-        source._require_only_trees("Explaining")
-    model = source._fitted() if hasattr(source, "_fitted") else getattr(source, "_model", None)
-    if not isinstance(model, Model):
-        raise TypeError(f"Expected a Booster or a fitted estimator, not {type(source).__name__}.")
+def _sum_of_trees(source: Any) -> Model:
+    model = whole_model_of(source, "Explaining")
     if model.forest.combine != "sum":
         raise XGBoostError("SHAP values need a sum of trees, not their weighted median.")
     return model

@@ -158,3 +158,10 @@ def test_a_median_is_refused(rng):
     X = random_table(rng, 5, 2)
     with pytest.raises(ValueError, match="weighted median"):
         contributions(model_of(random_forest(rng, X, combine="weighted_median")), X)
+
+
+def test_a_tree_without_covers_is_refused(rng):
+    X = random_table(rng, 5, 2)
+    forest = random_forest(rng, X)
+    with pytest.raises(ValueError, match="cover"):
+        contributions(model_of(forest.replace(cover=0 * forest.cover)), X)

@@ -42,6 +42,7 @@ class Predictor:
         self,
         values: NDArray[Any],
         missing: float,
+        first_round: int,
         end_round: int,
         finish: Finish,
         n_threads: int,
