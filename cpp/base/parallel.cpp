@@ -10,6 +10,7 @@
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "base/platform.h"
 
@@ -51,25 +52,60 @@ bool spin_until(const Condition& condition) {
   }
 }
 
+// One thread's share of a loop. It takes tasks from the front, and idle threads from the back.
+class alignas(64) Share {
+ public:
+  static constexpr size_t kNone = SIZE_MAX;
+
+  void assign(size_t begin, size_t end, const Callback<size_t, size_t>* loop) {
+    task = loop;
+    range_ = (uint64_t{begin} << 32) | end;
+  }
+  bool empty() const { return is_empty(range_); }
+
+  size_t claim(bool front) {
+    for (uint64_t range = range_; !is_empty(range);) {
+      if (range_.compare_exchange_weak(range, front ? range + (uint64_t{1} << 32) : range - 1)) {
+        return front ? range >> 32 : (range - 1) & UINT32_MAX;
+      }
+    }
+    return kNone;
+  }
+
+  // A claim keeps the loop open, so this is safe to read after one.
+  const Callback<size_t, size_t>* task = nullptr;
+
+ private:
+  static bool is_empty(uint64_t range) { return (range >> 32) == (range & UINT32_MAX); }
+
+  std::atomic<uint64_t> range_ = 0;
+};
+
 class Team {
  public:
+  explicit Team(size_t most_threads) : shares_(most_threads > 1 ? most_threads : 0) {}
+
   size_t size = 1;
 
   void run(size_t n_tasks, Callback<size_t, size_t> task) {
-    task_ = &task;
-    n_tasks_ = static_cast<int64_t>(n_tasks);
-    unfinished_ = n_tasks_;
-    unclaimed_ = n_tasks_;
+    n_given_ += n_tasks;
+    const size_t n_threads = std::min(size, n_tasks);
+    for (size_t thread = n_threads; thread-- > 0;) {
+      shares_[thread].assign((n_tasks * thread + n_threads - 1) / n_threads,
+                             (n_tasks * (thread + 1) + n_threads - 1) / n_threads, &task);
+    }
     wake();
     work(0);
-    const auto finished = [&] { return unfinished_ == 0; };
+    const auto finished = [&] { return n_done_ == n_given_; };
     while (!wait(finished)) guard([&] { poll_hook(); });
-    if (failed_.exchange(false)) std::rethrow_exception(std::exchange(error_, nullptr));
+    if (!failed_) return;
+    failed_ = false;
+    std::rethrow_exception(std::exchange(error_, nullptr));
   }
 
   void serve(size_t thread) {
     while (!dismissed_) {
-      if (wait([&] { return unclaimed_ > 0 || dismissed_; })) work(thread);
+      if (wait([&] { return !shares_[thread].empty() || dismissed_; })) work(thread);
     }
   }
 
@@ -115,17 +151,16 @@ class Team {
     alarm_.notify_all();
   }
 
-  alignas(64) std::atomic<int64_t> unclaimed_ = 0;
-  std::atomic<bool> dismissed_ = false;
-  const Callback<size_t, size_t>* task_ = nullptr;
-  int64_t n_tasks_ = 0;
-  alignas(64) std::atomic<int64_t> unfinished_ = 0;
+  std::vector<Share> shares_;
+  alignas(64) size_t n_given_ = 0;  // less those that the first thread ran itself
+  Clock::time_point next_poll_ = Clock::now() + kInterruptInterval;
+  alignas(64) std::atomic<size_t> n_done_ = 0;
   alignas(64) std::atomic<bool> failed_ = false;
+  std::atomic<bool> dismissed_ = false;
   std::atomic<int> sleepers_ = 0;
   std::exception_ptr error_;
   std::mutex mutex_;
   std::condition_variable alarm_;
-  Clock::time_point next_poll_ = Clock::now() + kInterruptInterval;
 };
 
 struct Membership {
@@ -149,14 +184,22 @@ class ScopedMembership {
 
 void Team::work(size_t thread) {
   const ScopedMembership scope({.team = this, .leads = thread == 0, .in_task = true});
-  // A successful claim keeps the loop open, so task_ and n_tasks_ are then safe to read.
-  for (int64_t ticket = unclaimed_--; ticket > 0; ticket = unclaimed_--) {
-    guard([&] {
-      if (failed()) return;
-      if (thread == 0) poll_hook();
-      (*task_)(static_cast<size_t>(n_tasks_ - ticket), thread);
-    });
-    if (--unfinished_ == 0) wake();
+  for (size_t step = 0; step < size; ++step) {
+    Share& share = shares_[(thread + step) % size];
+    size_t n_run = 0;
+    for (size_t index = 0; (index = share.claim(step == 0)) != Share::kNone; ++n_run) {
+      guard([&] {
+        if (failed()) return;
+        if (thread == 0) poll_hook();
+        (*share.task)(index, thread);
+      });
+    }
+    if (thread == 0) {
+      n_given_ -= n_run;
+    } else if (n_run > 0) {
+      n_done_ += n_run;
+      wake();
+    }
   }
 }
 
@@ -176,8 +219,8 @@ int resolve_threads(int requested) {
 
 void with_team(int n_threads, Callback<> body) {
   if (membership.team != nullptr) return body();
-  Team team;
   const int size = resolve_threads(n_threads);
+  Team team(static_cast<size_t>(size));
   const ScopedMembership scope({.team = &team, .leads = true});
   if (size == 1) return body();
 
@@ -207,7 +250,8 @@ size_t team_size() {
 size_t threads_in_loop() { return membership.in_task ? membership.team->size : 1; }
 
 void parallel_for(size_t n_tasks, Callback<size_t, size_t> task) {
-  if (n_tasks > 1 && team_size() > 1) return membership.team->run(n_tasks, task);
+  if (n_tasks > 1 && n_tasks <= UINT32_MAX && team_size() > 1)
+    return membership.team->run(n_tasks, task);
   for (size_t index = 0; index < n_tasks; ++index) {
     if (index % 8 == 7) check_interrupt();
     task(index, 0);

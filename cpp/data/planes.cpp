@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <numeric>
 
 #include "base/error.h"
@@ -66,8 +65,11 @@ void Planes::add_dense(const Dataset& dataset, size_t width) {
     if (slot.width == width && useful) slots.push_back(index);
   }
   updates_per_row += static_cast<double>(slots.size() * (width == 1 ? 1 : 2));
-  size_t most_slots = kMostSlots / width;
-  if (const char* tune = std::getenv("HB_SLOTS")) most_slots = std::atoi(tune);
+  // A narrow plane's bins fit the fastest cache. That matters less than fetching each row once
+  // when rows come from main memory.
+  constexpr size_t kMostCachedRows = size_t{1} << 18;
+  const size_t most_slots =
+      kMostSlots / std::max<size_t>(width, dataset.n_rows() > kMostCachedRows ? 1 : 2);
   const size_t n_planes = divide_up(slots.size(), most_slots);
   const size_t first_plane = planes.size();
   for (size_t index = 0; index < n_planes; ++index) {

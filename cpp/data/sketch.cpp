@@ -61,7 +61,7 @@ size_t QuantileSketch::Division::bucket_of(double value) const {
 size_t QuantileSketch::first_pass_size(const Bucket& nonzero, size_t max_bin) {
   constexpr size_t kLargest = size_t{1} << 18;
   if (nonzero.low >= nonzero.high) return 4;
-  return std::min({4 * static_cast<size_t>(nonzero.weight), 32 * max_bin, kLargest});
+  return std::min({4 * static_cast<size_t>(nonzero.weight), 24 * max_bin, kLargest});
 }
 
 QuantileSketch::QuantileSketch(const Bucket& nonzero, int64_t weight_of_zero, size_t max_bin)
@@ -95,6 +95,22 @@ void QuantileSketch::add(const double* values, const int64_t* weights, size_t n_
   const size_t last = root.size - 1;
   const size_t first_open = first_open_;
   Bucket* buckets = buckets_.data();
+  if (first_open == 0 && root.scale != 0 && weights == nullptr) {
+    // The usual case. Finding the buckets first lets many cache misses overlap.
+    constexpr size_t kAtOnce = 256;
+    int32_t found[kAtOnce];
+    for (size_t first = 0; first < n_values; first += kAtOnce) {
+      const size_t size = std::min(kAtOnce, n_values - first);
+      for (size_t index = 0; index < size; ++index) {
+        const double place = (values[first + index] - root.low) * root.scale;
+        found[index] =
+            static_cast<int32_t>(std::max(0., std::min(static_cast<double>(last), place)));
+      }
+      for (size_t index = 0; index < size; ++index)
+        count(buckets[found[index]], values[first + index], 1);
+    }
+    return;
+  }
   for (size_t index = 0; index < n_values; ++index) {
     const double value = values[index];
     // The bounds only matter if the caller's data changes between passes.

@@ -3,6 +3,7 @@
 #include "grow/grower.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 
 #include "base/parallel.h"
@@ -77,7 +78,7 @@ class Grower::Schedule {
   size_t batch_size() const {
     // Workers have to agree, and one exchange serves a whole batch.
     if (context.collective.distributed()) return most_histograms_ / 2;
-    return std::clamp<size_t>(most_histograms_ / 16, 1, 8 * team_size());
+    return std::clamp<size_t>(most_histograms_ / 16, 1, 4 * team_size());
   }
 
   // Large nodes are split a batch at a time by all threads. Below them, each thread takes whole
@@ -89,7 +90,7 @@ class Grower::Schedule {
     const size_t n_rows = root.rows.size;
     const auto is_small = [&](const Node* node) {
       if (distributed || node->rows.size * team_size() > n_rows * 6 / 5) return false;
-      return node->rows.size * team_size() * 64 < n_rows * (node->direct ? 16 : 0) ||
+      return (node->direct && node->rows.size * team_size() * 4 < n_rows) ||
              expanders_[0].expansion_time(*node) < kLongestUnshared;
     };
     std::vector<Node*> waiting = {&root};
@@ -107,8 +108,9 @@ class Grower::Schedule {
       if (!distributed) std::ranges::stable_sort(waiting, std::greater(), rows_of);
       if (!waiting.empty() && subtrees.size() < most_histograms_ / 2) continue;
       std::ranges::sort(subtrees, std::greater(), rows_of);
-      parallel_for(subtrees.size(), [&](size_t index, size_t thread) {
-        expanders_[thread].expand_subtree(*subtrees[index]);
+      std::atomic<size_t> next = 0;  // the largest first, whichever thread is free
+      parallel_for(subtrees.size(), [&](size_t /*task*/, size_t thread) {
+        expanders_[thread].expand_subtree(*subtrees[next++]);
       });
       subtrees.clear();
     }

@@ -168,6 +168,16 @@ double NodeSearch::plan() {
     for (size_t plane = 0; plane < n_planes; ++plane)
       later_tasks_.push_back({index, kNone, plane, {}});
   }
+  // Neighbouring tasks tend to run on one thread, which then keeps its planes or rows in its cache.
+  const auto place = [&](const Task& task) {
+    const double rows =
+        (static_cast<double>(task.part.index) + 0.5) / static_cast<double>(task.part.n_parts);
+    return n_planes >= n_threads ? static_cast<double>(task.plane) + rows : rows;
+  };
+  if (n_threads > 1) {
+    std::ranges::stable_sort(tasks_, {}, place);
+    std::ranges::stable_sort(later_tasks_, {}, place);
+  }
   for (size_t index = 0; index < n_searches_; ++index) {
     const Search& search = searches_[index];
     const size_t count = std::min(search.direct_columns.size(), n_parts(search_time(search)));
