@@ -222,3 +222,12 @@ def test_an_absent_sparse_entry_is_missing_in_an_imported_model_after_saving_too
     ours = hornbeam.load(theirs.save_raw())
     for booster in (ours, hornbeam.load(ours.save_raw("native")), hornbeam.load(ours.save_raw())):
         assert_allclose(booster.inplace_predict(X), theirs.inplace_predict(X), **FLOAT32)
+
+
+def test_xgboost_agrees_on_sparse_rows_after_sparse_training(xgb, rng):
+    sparse = pytest.importorskip("scipy.sparse")
+    dense = np.where(rng.random((400, 5)) < 0.6, 0, rng.normal(size=(400, 5))).astype(np.float32)
+    X = sparse.csr_matrix(dense)
+    ours = hornbeam.train({}, hornbeam.DMatrix(X, dense[:, 0] + dense[:, 1] ** 2), 10)
+    theirs = xgb.Booster(model_file=ours.save_raw())
+    assert_allclose(theirs.inplace_predict(X), ours.inplace_predict(X), **FLOAT32)
