@@ -143,11 +143,21 @@ void Dataset::bin_dense(const Matrix& matrix, size_t first_row) {
 
 void Dataset::bin_sparse(const Matrix& matrix, size_t first_row) {
   const SparseColumns sparse(matrix);
-  const auto bin_column = [&](size_t column) {
+  const auto bin_column = [&](size_t column, Buffer<uint32_t>& scratch) {
+    const size_t first = sparse.offsets[column];
+    const size_t size = sparse.offsets[column + 1] - first;
+    const double* values = &sparse.values[first];
+    uint32_t* bins = scratch.reserve(size);
+    // A Ranker is quick, once it has been built.
+    if (!cuts_->categorical(column) && size > 64 + cuts_->missing_bin(column) / 4) {
+      Ranker(cuts_->thresholds(column)).rank(values, size, cuts_->missing_bin(column), bins);
+    } else {
+      std::transform(values, values + size, bins,
+                     [&](double value) { return cuts_->bin_of(column, value); });
+    }
     const auto for_each_entry = [&](const auto& visit) {
-      for (size_t entry = sparse.offsets[column]; entry < sparse.offsets[column + 1]; ++entry) {
-        visit(first_row + sparse.rows[entry], cuts_->bin_of(column, sparse.values[entry]));
-      }
+      for (size_t entry = 0; entry < size; ++entry)
+        visit(first_row + sparse.rows[first + entry], bins[entry]);
     };
     StoredColumn& stored = columns_[column];
     if (stored.sparse()) {
@@ -168,7 +178,8 @@ void Dataset::bin_sparse(const Matrix& matrix, size_t first_row) {
     });
   };
   parallel_ranges(n_columns(), n_columns() / 256 + 1, [&](size_t begin, size_t end, size_t) {
-    for (size_t column = begin; column < end; ++column) bin_column(column);
+    Buffer<uint32_t> scratch;
+    for (size_t column = begin; column < end; ++column) bin_column(column, scratch);
   });
 }
 

@@ -1,10 +1,10 @@
 // Runs the columns' sketches over the batches, and merges them among the workers.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <optional>
+#include <memory>
 
 #include "base/error.h"
+#include "base/score_sort.h"
 #include "data/column_reader.h"
 #include "data/cuts.h"
 #include "data/range_kernels.h"
@@ -88,6 +88,12 @@ size_t drop_zero_and_missing(const ColumnPiece& piece) {
 
 using Bins = std::vector<std::vector<Bucket>>;
 
+std::vector<uint32_t> pick(std::span<const uint32_t> columns, std::span<const size_t> places) {
+  std::vector<uint32_t> picked(places.size());
+  std::ranges::transform(places, picked.begin(), [&](size_t place) { return columns[place]; });
+  return picked;
+}
+
 template <class Task>
 void for_each_column(size_t n_columns, const Task& task) {
   parallel_ranges(n_columns, n_columns / 64 + 1, [&](size_t begin, size_t end, size_t /*thread*/) {
@@ -95,12 +101,11 @@ void for_each_column(size_t n_columns, const Task& task) {
   });
 }
 
-Bins quantile_bins(ColumnReader& reader, std::span<const uint32_t> columns,
-                   std::span<const Survey> surveys, size_t max_bin, const Collective& collective) {
-  Bins bins(columns.size());
-  std::vector<std::optional<QuantileSketch>> sketches(columns.size());
-  std::vector<size_t> open(columns.size());
-  std::iota(open.begin(), open.end(), 0);
+// For the columns at the places in `open`.
+void find_quantile_bins(ColumnReader& reader, std::span<const uint32_t> columns,
+                        std::span<const Survey> surveys, std::vector<size_t> open, size_t max_bin,
+                        const Collective& collective, Bins& bins) {
+  std::vector<std::unique_ptr<QuantileSketch>> sketches(columns.size());
   for (;;) {
     for_each_column(open.size(), [&](size_t place) {
       const size_t index = open[place];
@@ -108,18 +113,17 @@ Bins quantile_bins(ColumnReader& reader, std::span<const uint32_t> columns,
       if (sketch) {
         sketch->end_pass();
       } else {
-        sketch.emplace(surveys[index].nonzero, surveys[index].zero.weight, max_bin);
+        sketch = std::make_unique<QuantileSketch>(surveys[index].nonzero,
+                                                  surveys[index].zero.weight, max_bin);
       }
       if (sketch->needs_pass()) return;
       bins[index] = sketch->bins();
       sketch.reset();
     });
     std::erase_if(open, [&](size_t index) { return !sketches[index]; });
-    if (open.empty()) return bins;
+    if (open.empty()) return;
 
-    std::vector<uint32_t> open_columns(open.size());
-    std::ranges::transform(open, open_columns.begin(), [&](size_t at) { return columns[at]; });
-    reader.read(open_columns, [&](const ColumnPiece& piece) {
+    reader.read(pick(columns, open), [&](const ColumnPiece& piece) {
       const size_t index = open[piece.index];
       const bool clean = surveys[index].zero.weight + surveys[index].missing.weight == 0;
       const size_t size = clean ? piece.size : drop_zero_and_missing(piece);
@@ -134,23 +138,36 @@ Bins quantile_bins(ColumnReader& reader, std::span<const uint32_t> columns,
   }
 }
 
-Bins exact_bins(ColumnReader& reader, std::span<const uint32_t> columns,
-                std::span<const Survey> surveys) {
-  std::vector<std::vector<double>> values(columns.size());
-  reader.read(columns, [&](const ColumnPiece& piece) {
-    auto& seen = values[piece.index];
-    seen.insert(seen.end(), piece.values, piece.values + drop_zero_and_missing(piece));
+void sort_values(std::vector<Bucket>& buckets) {
+  if (buckets.size() < 256) {
+    std::ranges::sort(buckets, {}, &Bucket::low);
+    return;
+  }
+  Buffer<Scored> keys(2 * buckets.size());
+  for (size_t at = 0; at < buckets.size(); ++at) keys[at] = {sort_key(buckets[at].low), 0};
+  sort_scored({keys.data(), buckets.size()}, &keys[buckets.size()]);
+  for (size_t at = 0; at < buckets.size(); ++at) buckets[at].low = value_of_key(keys[at].key);
+}
+
+// A bin for each value, for the columns at the places in `chosen`.
+void find_exact_bins(ColumnReader& reader, std::span<const uint32_t> columns,
+                     std::span<const Survey> surveys, std::span<const size_t> chosen, Bins& bins) {
+  if (chosen.empty()) return;
+  reader.read(pick(columns, chosen), [&](const ColumnPiece& piece) {
+    auto& seen = bins[chosen[piece.index]];
+    seen.reserve(
+        static_cast<size_t>(std::min<int64_t>(surveys[chosen[piece.index]].nonzero.weight, 1024)) +
+        1);
+    for (const double value : std::span(piece.values, drop_zero_and_missing(piece)))
+      seen.push_back({.low = value});
   });
-  Bins bins(columns.size());
-  for_each_column(columns.size(), [&](size_t index) {
-    std::vector<double> seen = std::move(values[index]);
-    if (surveys[index].zero.weight > 0) seen.push_back(0);
-    std::ranges::sort(seen);
-    seen.erase(std::unique(seen.begin(), seen.end()), seen.end());
-    bins[index].reserve(seen.size());
-    for (const double value : seen) bins[index].push_back({value, value, 1});
+  for_each_column(chosen.size(), [&](size_t place) {
+    auto& seen = bins[chosen[place]];
+    if (surveys[chosen[place]].zero.weight > 0) seen.push_back({.low = 0});
+    sort_values(seen);
+    seen.erase(std::ranges::unique(seen, {}, &Bucket::low).begin(), seen.end());
+    for (Bucket& bucket : seen) bucket.high = bucket.low;
   });
-  return bins;
 }
 
 }  // namespace
@@ -185,8 +202,17 @@ Cuts find_cuts(const Batches& batches, size_t max_bin, std::span<const uint32_t>
     }
     const auto columns = std::span(numeric).subspan(begin, end - begin);
     const auto wave = std::span(surveys).subspan(begin, end - begin);
-    const Bins bins = max_bin == 0 ? exact_bins(reader, columns, wave)
-                                   : quantile_bins(reader, columns, wave, max_bin, collective);
+    std::vector<size_t> exact;
+    std::vector<size_t> sketched;
+    for (size_t index = 0; index < wave.size(); ++index) {
+      // The sketch would give so few values a bin each too, but more slowly.
+      const bool few =
+          reader.in_memory() && static_cast<size_t>(wave[index].nonzero.weight) < max_bin;
+      (max_bin == 0 || few ? exact : sketched).push_back(index);
+    }
+    Bins bins(columns.size());
+    find_exact_bins(reader, columns, wave, exact, bins);
+    find_quantile_bins(reader, columns, wave, std::move(sketched), max_bin, collective, bins);
     for (size_t index = 0; index < columns.size(); ++index) {
       add_categorical_before(columns[index]);
       cuts.add_numeric(bins[index], wave[index].missing.weight > 0);

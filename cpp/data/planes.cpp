@@ -135,13 +135,15 @@ void Planes::add_sparse(const Dataset& dataset) {
       for (const uint32_t row : dataset.entry_rows(column)) ++offsets[row + 2];
     }
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    plane.entry_cells = Buffer<uint32_t>(offsets[n_rows + 1]);
+    plane.entries = Buffer<SparseEntry>(offsets[n_rows + 1]);
     for (const uint32_t column : members) {
+      if (dataset.column(column).common_bin > 0) plane.columns_below_common.push_back(column);
       const auto rows = dataset.entry_rows(column);
       for (size_t entry = 0; entry < rows.size(); ++entry) {
         const uint32_t bin = dataset.entry_bins(column)[entry];
         const size_t cell = first_cell[column] + bin - (bin > dataset.column(column).common_bin);
-        plane.entry_cells[offsets[rows[entry] + 1]++] = static_cast<uint32_t>(cell);
+        plane.entries[offsets[rows[entry] + 1]++] = {static_cast<uint32_t>(cell),
+                                                     column - members[0]};
       }
     }
   });

@@ -19,6 +19,11 @@ struct ColumnRun {
   uint32_t end;
 };
 
+struct SparseEntry {
+  uint32_t cell;
+  uint32_t column;  // counted from the plane's first
+};
+
 // Some columns that one task handles together.
 struct Plane {
   std::vector<uint32_t> slots;  // empty for sparse columns
@@ -34,7 +39,8 @@ struct Plane {
 
   // Sparse: each row's entries. The common bin has no cell, and later bins move down by one.
   Buffer<size_t> row_offsets;
-  Buffer<uint32_t> entry_cells;
+  Buffer<SparseEntry> entries;
+  std::vector<uint32_t> columns_below_common;  // those whose common bin is not their first
 
   bool sparse() const { return slots.empty(); }
 };

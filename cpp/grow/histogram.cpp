@@ -22,11 +22,10 @@ HistogramBuilder::HistogramBuilder(const Dataset& dataset, const Statistics& sta
 
 void HistogramBuilder::build(const Plane& plane, const RowSet& rows, RowPart part,
                              double* histogram) {
-  const size_t flush_after = plane.sparse() ? 0 : statistics_.flush_after;
+  if (plane.sparse()) return build_sparse(plane, rows, part, histogram);
+  const size_t flush_after = statistics_.flush_after;
   const size_t capacity = std::min(flush_after > 0 ? flush_after : kBlockRows, rows.size + 64);
   RowReader reader(rows, dataset_.n_rows(), part, capacity, rows_);
-  if (plane.sparse()) return build_sparse(plane, reader, histogram);
-
   if (bins_.size() < plane.scratch_starts.back()) {
     bins_ = Buffer<int64_t>(plane.scratch_starts.back(), 0);
   }
@@ -39,7 +38,7 @@ void HistogramBuilder::build(const Plane& plane, const RowSet& rows, RowPart par
       block = block.subspan(size);
     }
   }
-  if (first) clear(plane, histogram);
+  if (first) fill(plane, Sums(statistics_.n_channels), histogram);
 }
 
 size_t HistogramBuilder::rows_before_flush(std::span<const uint32_t> rows) const {
@@ -129,61 +128,12 @@ void HistogramBuilder::drain_bundle(const Slot& slot, int64_t* bins,
   std::fill_n(bins, slot.n_codes, 0);
 }
 
-// Sparse columns have too many cells to flush, so rows are added to the histogram itself.
-void HistogramBuilder::build_sparse(const Plane& plane, RowReader& reader, double* histogram) {
-  clear(plane, histogram);
-  const size_t n_values = statistics_.n_values();
-  Sums totals(statistics_.n_channels);
-  for (auto rows = reader.next(); !rows.empty(); rows = reader.next()) {
-    check_interrupt();
-    const double* values = values_.reserve(rows.size() * n_values);
-    statistics_.unpack(rows, values_.data());
-    for (const uint32_t row : rows) {
-      const std::span cells(&plane.entry_cells[plane.row_offsets[row]],
-                            &plane.entry_cells[plane.row_offsets[row + 1]]);
-      size_t channel = statistics_.first_channel(row);
-      const double* end = values + n_values;
-      for (; values + 2 <= end; values += 2, channel += 2) {
-        const double gradient = values[0];
-        const double hessian = values[1];
-        totals[channel] += gradient;
-        totals[channel + 1] += hessian;
-        double* sums = histogram + channel * stride_;
-        for (const uint32_t cell : cells) {
-          sums[cell] += gradient;
-          sums[cell + stride_] += hessian;
-        }
-      }
-      const auto add_one = [&](size_t to, double value) {
-        totals[to] += value;
-        for (const uint32_t cell : cells) histogram[to * stride_ + cell] += value;
-      };
-      if (values < end) add_one(channel, *values++);
-      if (statistics_.counts_rows) add_one(statistics_.n_channels - 1, 1);
-    }
-  }
-  for (size_t channel = 0; channel < statistics_.n_channels; ++channel) {
-    double* sums = histogram + channel * stride_;
-    const double total = totals[channel];
-    for (const ColumnRun run : plane.runs) {
-      for (size_t column = run.begin; column < run.end; ++column) {
-        const size_t begin = planes_.first_cell[column];
-        const size_t common = begin + dataset_.column(column).common_bin;
-        for (size_t cell = begin + 1; cell < common; ++cell) sums[cell] += sums[cell - 1];
-        double left = total;
-        for (size_t cell = planes_.first_cell[column + 1]; cell-- > common;) {
-          sums[cell] = left -= sums[cell];
-        }
-      }
-    }
-  }
-}
-
-void HistogramBuilder::clear(const Plane& plane, double* histogram) const {
+void HistogramBuilder::fill(const Plane& plane, const Sums& values, double* histogram) const {
   for (size_t channel = 0; channel < statistics_.n_channels; ++channel) {
     double* sums = histogram + channel * stride_;
     for (const ColumnRun run : plane.runs) {
-      std::fill(sums + planes_.first_cell[run.begin], sums + planes_.first_cell[run.end], 0);
+      std::fill(sums + planes_.first_cell[run.begin], sums + planes_.first_cell[run.end],
+                values[channel]);
     }
   }
 }

@@ -25,13 +25,17 @@ class HistogramBuilder {
   void add(const Plane& plane, double* target, const double* source, double sign) const;
 
  private:
-  void clear(const Plane& plane, double* histogram) const;
+  void fill(const Plane& plane, const Sums& values, double* histogram) const;
   size_t rows_before_flush(std::span<const uint32_t> rows) const;
   void add_dense(const Plane& plane, std::span<const uint32_t> rows, bool first, double* histogram);
   void sort_by_class(std::span<const uint32_t> rows);
   void drain(const Plane& plane, const DrainTarget& target);
   void drain_bundle(const Slot& slot, int64_t* bins, const DrainTarget& target) const;
-  void build_sparse(const Plane& plane, RowReader& reader, double* histogram);
+
+  void build_sparse(const Plane& plane, const RowSet& rows, RowPart part, double* histogram);
+  template <class Visit>
+  void for_each_row(const RowSet& rows, RowPart part, const Visit& visit);
+  void spread_over_cuts(size_t column, const Sums& totals, double* histogram) const;
 
   const Dataset& dataset_;
   const Planes& planes_;
@@ -42,6 +46,8 @@ class HistogramBuilder {
   Buffer<uint32_t> rows_by_class_;
   std::vector<uint32_t> class_offsets_;
   Buffer<double> values_;
+  Buffer<uint8_t> touched_;  // by sparse column; all 0 between calls
+  Buffer<uint32_t> touched_list_;
 };
 
 }  // namespace hornbeam

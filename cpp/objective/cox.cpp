@@ -11,8 +11,8 @@
 #include "base/error.h"
 #include "base/exact_sum.h"
 #include "base/parallel.h"
+#include "base/score_sort.h"
 #include "objective/pointwise.h"
-#include "objective/score_sort.h"
 #include "simd/elementary.h"
 
 namespace hornbeam {

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "objective/score_sort.h"
+#include "base/score_sort.h"
 
 namespace hornbeam {
 

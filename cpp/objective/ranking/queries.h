@@ -8,8 +8,8 @@
 
 #include "base/buffer.h"
 #include "base/parallel.h"
+#include "base/score_sort.h"
 #include "objective/objective.h"
-#include "objective/score_sort.h"
 
 namespace hornbeam {
 

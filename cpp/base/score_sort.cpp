@@ -1,6 +1,6 @@
 // Items are dealt into buckets that divide their range evenly, until the buckets are so small that
 // one pass of insertion finishes the job. Ties, which early rounds are full of, stop at once.
-#include "objective/score_sort.h"
+#include "base/score_sort.h"
 
 #include <algorithm>
 #include <array>
