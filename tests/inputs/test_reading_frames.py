@@ -50,6 +50,8 @@ def test_every_type_reads_alike_in_every_library(library, dtype, values, numbers
         table = LIBRARIES[library](pa.table({"x": column}))
         schema = schema or schema_of(table)
         assert_array_equal(encode_array(table, schema)[:, 0], (numbers + [nan] * gaps) * copies)
+    one_row = LIBRARIES[library](pa.table({"x": pa.array(values[:1], dtype)}))
+    assert encode_array(one_row, schema) == numbers[0]
 
 
 @pytest.mark.parametrize("copies", [1, 20])

@@ -211,9 +211,12 @@ def _polars_codes(series: Any) -> Array:
 
 
 def _read_arrow(table: Any) -> Contents:
-    names = table.schema.names
+    pyarrow, names = get_pyarrow(), table.schema.names
+    plain = {pyarrow.float32().id, pyarrow.float64().id, pyarrow.int32().id, pyarrow.int64().id}
     columns = [
-        _arrow_column(array, f"Column {name!r}")
+        engine_numbers(array.to_numpy())
+        if array.type.id in plain and not array.null_count
+        else _arrow_column(array, f"Column {name!r}")
         for name, array in zip(names, table.columns, strict=True)
     ]
     return names, table.num_rows, columns
@@ -230,6 +233,10 @@ def _arrow_column(array: Any, name: str) -> Column:
     is_text = str(dtype) in ("string", "large_string", "string_view")
     if is_text and len(array) <= _FEW_ROWS:
         return Levels(np.arange(len(array)), array.to_pylist())
+    if types.is_dictionary(dtype) and len(array) == 1 and not array.null_count:
+        entry = array[0]
+        levels = objects_column([entry.as_py()], name)
+        return categorical_column(np.zeros(1, int), levels, np.array([entry.index.as_py()]))
     chunks = array if isinstance(array, pyarrow.ChunkedArray) else pyarrow.chunked_array([array])
     if not (is_text or types.is_dictionary(dtype)):
         return _typed_column(chunks, name)
@@ -239,5 +246,5 @@ def _arrow_column(array: Any, name: str) -> Column:
     codes = encoded.indices.cast(pyarrow.int64()).fill_null(-1).to_numpy()
     if is_text:
         return Levels(codes, encoded.dictionary.to_numpy(zero_copy_only=False).tolist())
-    levels = encoded.dictionary
-    return categorical_column(codes, _arrow_column(levels, name), range(len(levels)))
+    dictionary = encoded.dictionary
+    return categorical_column(codes, _arrow_column(dictionary, name), range(len(dictionary)))
