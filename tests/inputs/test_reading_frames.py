@@ -77,6 +77,9 @@ def test_every_type_reads_alike_in_every_library(library, dtype, values, numbers
 )
 def test_pandas_own_types(values, dtype, numbers, copies):
     assert_array_equal(encoded(frame(values * copies, dtype))[:, 0], numbers * copies)
+    table = frame(values, dtype)
+    for row, number in enumerate(numbers):
+        assert_array_equal(after_training_on(table, table[row : row + 1]), [number])
 
 
 @pytest.mark.parametrize("copies", [1, 20])
@@ -84,6 +87,7 @@ def test_pandas_own_types(values, dtype, numbers, copies):
 def test_polars_text_types_agree(dtype, copies):
     table = pl.DataFrame({"x": pl.Series(["b", None, "a"] * copies, dtype=dtype)})
     assert_array_equal(encoded(table)[:, 0], [1, nan, 0] * copies)
+    assert_array_equal([after_training_on(table, table[row]) for row in (0, 1)], [[1], [nan]])
 
 
 def test_sparse_pandas_columns_stay_sparse():

@@ -109,6 +109,7 @@ def test_imported_plain_codes_are_the_frames_own(copies):
     polars = pl.DataFrame({"x": pl.Series(values, dtype=pl.Enum(levels))})
     for table in frame(pd.Categorical(values, levels)), polars:
         assert_array_equal(encode_array(table, schema)[:, 0], [39, nan, 0] * copies)
+        assert encode_array(table[:1], schema) == 39
     for table in frame(values), polars.cast(pl.Categorical):
         with pytest.raises(ValueError, match="no names for its categories"):
             encode_array(table, schema)

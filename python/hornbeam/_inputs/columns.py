@@ -1,5 +1,6 @@
 """The four forms that any container's column is read into."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -41,13 +42,13 @@ class Levels:
     """Positions in `levels`, or -1 for missing. A level may be unused, repeated or None.
 
     A column is `declared` if its type is categorical, and is otherwise text. `positions` has each
-    level's code in that type, if the type fixes one.
+    level's code in that type, if the type fixes one, or finds them when called.
     """
 
     values: Array
     levels: list[Any]
     declared: bool = False
-    positions: Array | range | None = None
+    positions: Array | range | Callable[[], Array] | None = None
 
     def recode(self, per_level: Any, absent: Any, dtype: Any) -> Array:
         """Each row's entry of `per_level`, or `absent` for a missing row."""

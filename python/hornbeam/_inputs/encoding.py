@@ -92,6 +92,8 @@ def _encode_categories(column: Column, encoding: Encoding, missing: float, name:
         if isinstance(column, np.ndarray) and encoding.index.has_large_integers:
             _refuse_rounded(column, name)
         column = levels_of_numbers(column)
+    if len(column.values) == len(column.levels) == 1 and column.values[0] == 0:
+        return encoding.index.codes(column.levels, name, missing)
     return column.recode(encoding.index.codes(_used_levels(column), name, missing), np.nan, "f4")
 
 
@@ -99,8 +101,9 @@ def _plain_codes(column: Array | Integers | Levels, missing: float, name: str) -
     """For a model that knows no categories by name, and so reads a frame's own codes."""
     if isinstance(column, Levels):
         if column.positions is not None:
+            own = column.positions() if callable(column.positions) else column.positions
             known = [level is not None for level in column.levels]
-            return column.recode(np.where(known, column.positions, np.nan), np.nan, "f4")
+            return column.recode(np.where(known, own, np.nan), np.nan, "f4")
         if not all(map(is_null_word, column.levels)):
             raise XGBoostError(
                 f"{name} is text, but the model's file has no names for its categories. "

@@ -5,6 +5,7 @@ each library's reader first takes the columns that it can hand over directly: pl
 are not copied, and text and categories, which the library's own hash table encodes.
 """
 
+from functools import partial
 from typing import Any
 
 import narwhals as nw
@@ -29,6 +30,12 @@ _FEW_ROWS = 16
 
 # As NumPy arrays these are exact, with NaN for null.
 _POLARS_PLAIN = {"Float32", "Float64", "Int8", "Int16", "Int32", "UInt8", "UInt16", "UInt32"}
+
+_POLARS_NUMBERS = {name: np.dtype(name.lower()) for name in (*_POLARS_PLAIN, "Int64", "UInt64")}
+_POLARS_NUMBERS["Boolean"] = np.dtype(bool)
+_POLARS_TEXT = {"String", "Categorical", "Enum"}
+_POLARS_SCALARS = {*_POLARS_NUMBERS, *_POLARS_TEXT}
+_FIRST = np.zeros(1, np.intp)
 
 # The column labels, the number of rows, and the data as `Table` holds it.
 Contents = tuple[list[Any], int, Any]
@@ -94,6 +101,13 @@ def _typed_column(native: Any, name: str) -> Column:
     return objects_column(series.to_list(), name)
 
 
+def _one_category(value: Any, code: int, name: str) -> Column:
+    own = range(code, code + 1)
+    if type(value) is str:
+        return Levels(_FIRST, [value], True, own)
+    return categorical_column(_FIRST, objects_column([value], name), own)
+
+
 def _read_pandas(frame: Any) -> Contents:
     labels = frame.columns.tolist()
     # These two private names have no public equal that takes under 15 microseconds a column.
@@ -153,6 +167,8 @@ def _pandas_column(array: Any, name: str) -> Column:
 
 
 def _pandas_categorical(codes: Array, categories: Any, name: str) -> Column:
+    if len(codes) == 1 and codes[0] >= 0:
+        return _one_category(categories[codes[0]], int(codes[0]), name)
     if len(codes) <= _FEW_ROWS and categories.dtype.kind not in "mM":
         held = categories.array
         values = [None if code < 0 else held[code] for code in codes.tolist()]
@@ -169,8 +185,8 @@ def _pandas_categorical(codes: Array, categories: Any, name: str) -> Column:
 def _read_polars(frame: Any) -> Contents:
     names, n_rows = frame.columns, frame.height
     types = [type(dtype).__name__ for dtype in frame.dtypes]
-    if n_rows <= _FEW_ROWS and set(types) in ({"Float32"}, {"Float64"}):
-        return names, n_rows, frame.to_numpy()
+    if n_rows == 1 and set(types) <= _POLARS_SCALARS:
+        return names, 1, _polars_row(frame, types)
     columns = [
         series.to_numpy()
         if type_name in _POLARS_PLAIN or (type_name.endswith("Int64") and not series.has_nulls())
@@ -178,6 +194,23 @@ def _read_polars(frame: Any) -> Contents:
         for name, type_name, series in zip(names, types, frame.get_columns(), strict=True)
     ]
     return names, n_rows, columns
+
+
+def _polars_row(frame: Any, types: list[str]) -> list[Column]:
+    """A single row comes out in one call, where each of its columns would take several."""
+    columns: list[Column] = []
+    for place, (value, type_name) in enumerate(zip(frame.row(0), types, strict=True)):
+        if type_name in _POLARS_TEXT:
+            own = partial(_polars_own_codes, frame, place) if type_name == "Enum" else None
+            columns.append(Levels(_FIRST, [value], type_name != "String", own))
+        else:
+            dtype = np.float32 if value is None else _POLARS_NUMBERS[type_name]
+            columns.append(np.array((value,), dtype))
+    return columns
+
+
+def _polars_own_codes(frame: Any, place: int) -> Array:
+    return _polars_codes(frame.to_series(place))
 
 
 def _polars_column(series: Any, name: str) -> Column:
@@ -235,8 +268,7 @@ def _arrow_column(array: Any, name: str) -> Column:
         return Levels(np.arange(len(array)), array.to_pylist())
     if types.is_dictionary(dtype) and len(array) == 1 and not array.null_count:
         entry = array[0]
-        levels = objects_column([entry.as_py()], name)
-        return categorical_column(np.zeros(1, int), levels, np.array([entry.index.as_py()]))
+        return _one_category(entry.as_py(), entry.index.as_py(), name)
     chunks = array if isinstance(array, pyarrow.ChunkedArray) else pyarrow.chunked_array([array])
     if not (is_text or types.is_dictionary(dtype)):
         return _typed_column(chunks, name)
