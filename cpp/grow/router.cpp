@@ -1,7 +1,7 @@
 #include "grow/router.h"
 
 #include <algorithm>
-#include <queue>
+#include <functional>
 
 #include "base/parallel.h"
 #include "base/phases.h"
@@ -41,23 +41,27 @@ Router::Router(const Dataset& dataset, const Tree& tree)
 
 void Router::plan_steps() {
   constexpr size_t kMostLabels = 256;
-  node_of_label_ = {0};
-  std::priority_queue<std::pair<double, uint8_t>> open;
-  const auto reach = [&](size_t label, int32_t node) {
-    node_of_label_[label] = static_cast<uint32_t>(node);
-    if (!tree_.is_leaf(node)) open.emplace(tree_.cover[node], static_cast<uint8_t>(label));
-  };
-  reach(0, 0);
-  for (; !open.empty() && node_of_label_.size() < kMostLabels;) {
-    const uint8_t label = open.top().second;
-    open.pop();
-    const uint32_t node = node_of_label_[label];
-    steps_.push_back({test_of_node_[node], label, static_cast<uint8_t>(node_of_label_.size())});
-    node_of_label_.emplace_back();
-    reach(label, tree_.left[node]);
-    reach(steps_.back().to, tree_.left[node] + 1);
+  double least_cover = -1;
+  if (tests_.size() >= kMostLabels) {
+    std::vector<double> covers;
+    for (size_t node = 0; node < tree_.n_nodes(); ++node) {
+      if (!tree_.is_leaf(node)) covers.push_back(tree_.cover[node]);
+    }
+    std::ranges::nth_element(covers, covers.begin() + kMostLabels - 2, std::greater());
+    least_cover = covers[kMostLabels - 2];
   }
-  deep_ = !open.empty();
+  node_of_label_ = {0};
+  for (size_t label = 0; label < node_of_label_.size(); ++label) {
+    for (uint32_t node = node_of_label_[label]; !tree_.is_leaf(node) &&
+                                                !(tree_.cover[node] < least_cover) &&
+                                                node_of_label_.size() < kMostLabels;) {
+      steps_.push_back({test_of_node_[node], static_cast<uint8_t>(label),
+                        static_cast<uint8_t>(node_of_label_.size())});
+      node = node_of_label_[label] = tree_.left[node];
+      node_of_label_.push_back(node + 1);
+    }
+  }
+  deep_ = steps_.size() < tests_.size();
 }
 
 void Router::walk_on(size_t first_row, size_t n_rows, const uint8_t* labels,

@@ -7,6 +7,7 @@ namespace {
 using namespace HORNBEAM_ISA;
 
 constexpr size_t kIntLanes = kLanes<int32_t>;
+constexpr bool kHasByteShuffle = Isa::HORNBEAM_ISA != Isa::portable;
 
 // Calls body(goes_left), a function from codes to 0xff or 0.
 template <class Body>
@@ -14,6 +15,22 @@ template <class Body>
   const ByteTest test = given;
   if (!test.by_set) {
     return body([=](Bytes codes) { return as<Bytes>(codes + test.shift <= test.last_left); });
+  }
+  if constexpr (!kHasByteShuffle) {
+    uint8_t left[256];
+    for (size_t code = 0; code < 256; ++code)
+      left[code] = -((test.left_codes[code / 8] >> (code % 8)) & 1);
+    return body([&](Bytes codes) {
+      Vector<uint64_t> words = as<Vector<uint64_t>>(codes);
+      for (size_t word = 0; word < kLanes<uint64_t>; ++word) {
+        uint64_t found = 0;
+#pragma GCC unroll 8
+        for (size_t bit = 0; bit < 64; bit += 8)
+          found |= uint64_t{left[(words[word] >> bit) & 0xff]} << bit;
+        words[word] = found;
+      }
+      return as<Bytes>(words);
+    });
   }
   return body([&](Bytes codes) {
     static constexpr uint8_t kBits[16] = {1, 2, 4, 8, 16, 32, 64, 128};
