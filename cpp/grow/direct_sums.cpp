@@ -6,6 +6,33 @@
 
 namespace hornbeam {
 
+DirectSums::DirectSums(const TreeContext& context)
+    : context_(context), place_of_slot_(context.dataset.slots().size()) {
+  for (const Plane& plane : context.planes.planes) {
+    for (size_t at = 0; at < plane.slots.size() && plane.width == 1; ++at) {
+      place_of_slot_[plane.slots[at]] = {&plane.codes[at], plane.stride};
+    }
+  }
+}
+
+// Rows that are far apart each cost a cache line, and in a plane that line has other columns too.
+void DirectSums::gather(uint32_t column, uint32_t* bins) const {
+  constexpr size_t kFarApart = 16;
+  const Dataset& dataset = context_.dataset;
+  const StoredColumn& stored = dataset.column(column);
+  const Place place = place_of_slot_[stored.slot];
+  if (place.codes == nullptr || rows_.size() * kFarApart > dataset.n_rows()) {
+    return dataset.gather(column, rows_, bins);
+  }
+  const Slot& slot = dataset.slots()[stored.slot];
+  if (!slot.bundled()) {
+    for (const uint32_t row : rows_) *bins++ = place.codes[row * place.stride];
+    return;
+  }
+  const uint8_t* table = &slot.bins[stored.member * Slot::kByteCodes];
+  for (const uint32_t row : rows_) *bins++ = table[place.codes[row * place.stride]];
+}
+
 void DirectSums::load(const Node& node) {
   const Statistics& statistics = context_.statistics;
   node_ = &node;
@@ -67,27 +94,21 @@ size_t DirectSums::add_sparse(uint32_t column, uint32_t* bins) {
   return size;
 }
 
-// Channels is 0 if not known in advance.
-template <size_t Channels>
-void DirectSums::accumulate_bins(size_t n_occupied, double* sums) {
+// Several channels at once, so that their additions overlap.
+template <size_t AtOnce>
+void DirectSums::accumulate_bins(size_t first_channel, size_t n_occupied, double* sums) {
   const size_t n_channels = context_.statistics.n_channels;
   const uint32_t* bins = bins_.data();
-  constexpr size_t kAtOnce = Channels == 0 ? 1 : Channels;
-  for (size_t first = 0; first < n_channels; first += kAtOnce) {
-    // The scan skips a class that the node doesn't have, but others read its sums.
-    if (Channels == 0 && !context_.statistics.classes.empty() && node_->totals[first] == 0) {
-      std::fill_n(sums + first * n_occupied, n_occupied, 0);
-      continue;
+  double* cells = cells_.data() + first_channel;
+  sums += first_channel * n_occupied;
+  double running[AtOnce] = {};
+  for (size_t index = 0; index < n_occupied; ++index) {
+    double* cell = cells + bins[index] * n_channels;
+    for (size_t channel = 0; channel < AtOnce; ++channel) {
+      running[channel] += std::exchange(cell[channel], 0);
     }
-    double running[kAtOnce] = {};
-    for (size_t index = 0; index < n_occupied; ++index) {
-      double* cell = cells_.data() + bins[index] * n_channels + first;
-      for (size_t channel = 0; channel < kAtOnce; ++channel) {
-        running[channel] += std::exchange(cell[channel], 0);
-      }
-      for (size_t channel = 0; channel < kAtOnce; ++channel) {
-        sums[(first + channel) * n_occupied + index] = running[channel];
-      }
+    for (size_t channel = 0; channel < AtOnce; ++channel) {
+      sums[channel * n_occupied + index] = running[channel];
     }
   }
 }
@@ -107,7 +128,7 @@ ColumnSums DirectSums::of(uint32_t column) {
   if (dataset.column(column).sparse()) {
     size = add_sparse(column, bins);
   } else {
-    dataset.gather(column, rows_, bins);
+    gather(column, bins);
     if (statistics.counts_rows || statistics.n_values() > 2) {
       add_rows<0>(bins);
     } else {
@@ -124,7 +145,16 @@ ColumnSums DirectSums::of(uint32_t column) {
   } else {
     size = kernels<RowKernels>().take_flags(flags_.data(), n_bins, bins);
   }
-  statistics.n_channels == 2 ? accumulate_bins<2>(size, sums) : accumulate_bins<0>(size, sums);
+  for (size_t channel = 0; channel < statistics.n_channels; channel += 2) {
+    if (channel + 1 == statistics.n_channels) {
+      accumulate_bins<1>(channel, size, sums);
+    } else if (statistics.classes.empty() ||
+               node_->totals[channel] + node_->totals[channel + 1] > 0) {
+      accumulate_bins<2>(channel, size, sums);
+    } else {  // the scan skips classes that the node doesn't have, but others read their sums
+      std::fill_n(sums + channel * size, 2 * size, 0);
+    }
+  }
   return {.sums = sums, .stride = size, .n_cuts = size - 1, .bins = bins};
 }
 

@@ -9,7 +9,7 @@
 namespace hornbeam {
 
 Node& Expander::make_root(RowSet rows, Random random) {
-  Node& root = workspaces_[0]->nodes.emplace_back();
+  Node& root = workspaces_[0]->nodes.add();
   root.random = random;
   root.totals = context_.statistics.totals;
   root.rows = std::move(rows);
@@ -36,7 +36,7 @@ double Expander::expansion_time(const Node& node) const {
 
 void Expander::make_children(Node& parent) {
   for (size_t side = 0; side < 2; ++side) {
-    Node& child = workspaces_[0]->nodes.emplace_back();
+    Node& child = workspaces_[0]->nodes.add();
     child.parent = &parent;
     child.depth = parent.depth + 1;
     child.random = parent.random.child(UINT64_MAX / 2 - side);
@@ -68,23 +68,24 @@ bool Expander::rows_can_split(const Node& node, Workspace& workspace) const {
 }
 
 void Expander::partition(Node& parent, Workspace& workspace, uint8_t* open) const {
-  if (open[0] == 0 && open[1] == 0) return;
+  const bool keeps = context_.options.keep_leaf_rows;
+  if (open[0] == 0 && open[1] == 0 && !keeps) return;
   RowPartitioner& partitioner = context_.partitioner;
   parent.children[0]->rows =
       partitioner.take_left(parent.rows, RowTest(context_.dataset, parent.split.rule()),
                             workspace.row_bits, workspace.rows);
   parent.children[1]->rows = std::move(parent.rows);
   for (size_t side = 0; side < 2; ++side) {
-    if (open[side] == 0) continue;
+    if (open[side] == 0 && !keeps) continue;
     partitioner.list_if_thin(parent.children[side]->rows, workspace.rows);
-    open[side] = rows_can_split(*parent.children[side], workspace) ? 1 : 0;
+    open[side] = open[side] != 0 && rows_can_split(*parent.children[side], workspace) ? 1 : 0;
   }
 }
 
 void Expander::release_unneeded(Node& node) const {
   if (node.split.found() && !node.children[0] && node.depth + 1 < context_.options.max_depth)
     return;
-  node.rows = {};
+  if (node.children[0] || !context_.options.keep_leaf_rows) node.rows = {};
   node.histogram.reset();
 }
 

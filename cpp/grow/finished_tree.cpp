@@ -9,11 +9,23 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+// Nodes lie in the order of growth, so going through a deep tree by level misses the cache.
+constexpr size_t kAhead = 12;
+
+void prefetch(const std::vector<Node*>& nodes, size_t index, size_t n_bytes) {
+  if (index >= nodes.size()) return;
+  for (size_t at = 0; at < n_bytes; at += 64) {
+    __builtin_prefetch(reinterpret_cast<const char*>(nodes[index]) + at);
+  }
+}
+
 std::vector<Node*> by_level(Node& root) {
   std::vector<Node*> nodes = {&root};
   for (size_t index = 0; index < nodes.size(); ++index) {
+    prefetch(nodes, index + kAhead, 1);
     const Node* node = nodes[index];
-    if (node->children[0] != nullptr) nodes.insert(nodes.end(), node->children, node->children + 2);
+    if (node->children[0] == nullptr) continue;
+    for (Node* child : node->children) nodes.push_back(child);
   }
   return nodes;
 }
@@ -61,9 +73,10 @@ double finite(double value) { return std::min(value, std::numeric_limits<double>
 
 }  // namespace
 
-Tree finished_tree(const TreeContext& context, Node& root, std::vector<bool>& saw_missing) {
+Tree finished_tree(const TreeContext& context, Node& root, std::vector<bool>& saw_missing,
+                   std::vector<Node*>& nodes) {
   if (context.options.prune_after_growth) prune(context, root);
-  const std::vector<Node*> nodes = by_level(root);
+  nodes = by_level(root);
   const size_t n_lanes = context.rule.n_lanes;
   const bool newton = context.options.criterion == Criterion::newton;
   Tree tree;
@@ -80,6 +93,7 @@ Tree finished_tree(const TreeContext& context, Node& root, std::vector<bool>& sa
 
   int32_t next_child = 1;
   for (size_t index = 0; index < nodes.size(); ++index) {
+    prefetch(nodes, index + kAhead, sizeof(Node));
     const Node& node = *nodes[index];
     double weight = 0;
     for (size_t lane = 0; lane < n_lanes; ++lane) {

@@ -38,7 +38,16 @@ class Grower::Schedule {
       context.options.max_leaves > 0 ? grow_to_limit(root) : grow_freely(root);
     }
     interrupted_ = false;
-    return finished_tree(context, root, saw_missing);
+    return finished_tree(context, root, saw_missing, numbered_);
+  }
+
+  void find_bag_leaves(std::span<uint32_t> leaf_of_row) {
+    for (uint32_t index = 0; index < numbered_.size(); ++index) {
+      const RowSet& rows = numbered_[index]->rows;
+      if (rows.size == 0) continue;
+      RowReader reader(rows, leaf_of_row.size(), {}, rows.size + 64, workspaces_[0].rows);
+      for (const uint32_t row : reader.next()) leaf_of_row[row] = index;
+    }
   }
 
   TreeContext context;
@@ -158,6 +167,7 @@ class Grower::Schedule {
   std::deque<Workspace> workspaces_;
   std::vector<Workspace*> by_thread_;
   std::deque<Expander> expanders_;
+  std::vector<Node*> numbered_;
   size_t most_histograms_ = 0;
   bool interrupted_ = false;  // an exception may have left scratch memory dirty
 };
@@ -171,6 +181,10 @@ Tree Grower::grow(const TrainingRows& rows, Random random) { return schedule_->g
 
 void Grower::find_leaves(const Tree& tree, std::span<uint32_t> leaf_of_row) {
   Router(schedule_->context.dataset, tree).find_leaves(leaf_of_row);
+}
+
+void Grower::find_bag_leaves(std::span<uint32_t> leaf_of_row) {
+  schedule_->find_bag_leaves(leaf_of_row);
 }
 
 const std::vector<bool>& Grower::saw_missing() const { return schedule_->saw_missing; }

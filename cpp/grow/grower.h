@@ -28,6 +28,10 @@ class Grower {
   // The leaf that each row of the dataset falls in, in the bag or not.
   void find_leaves(const Tree& tree, std::span<uint32_t> leaf_of_row);
 
+  // The same for the tree just grown, but only for the rows that it learned from, which is much
+  // quicker for a deep tree. It needs keep_leaf_rows, and leaves the other rows' entries alone.
+  void find_bag_leaves(std::span<uint32_t> leaf_of_row);
+
   // For each node of the tree just grown: whether any of its rows lacked the split's column. If
   // none did, missing values go to the child with the greater cover.
   const std::vector<bool>& saw_missing() const;

@@ -262,12 +262,14 @@ void NodeSearch::scan(const Build& build, const Plane& plane, size_t thread) {
     Search& search = searches_[index];
     SplitSearch splits(context_, *search.node, search.best[thread], workspace.categories);
     for (const ColumnRun run : plane.runs) {
-      if (!context_.sampler.restricts()) {
+      const bool all = !context_.sampler.restricts();
+      if (all && !context_.options.shuffle_ties) {
         splits.consider(run);
         continue;
       }
       for (uint32_t column = run.begin; column < run.end; ++column) {
-        if (search.allowed[column] != 0) splits.consider(column, splits.in_histogram(column));
+        if (all || search.allowed[column] != 0)
+          splits.consider(column, splits.in_histogram(column));
       }
     }
   }
@@ -277,7 +279,9 @@ void NodeSearch::search_directly(Search& search, std::span<const uint32_t> colum
   const PhaseTimer timer(Phase::splits);
   Workspace& workspace = *workspaces_[thread];
   SplitSearch splits(context_, *search.node, search.best[thread], workspace.categories);
-  for (const uint32_t column : columns) {
+  const double bar = search.best[thread].score;
+  for (const uint32_t column :
+       workspace.screen.shortlist(*search.node, workspace.direct, columns, bar)) {
     if (search.node->rows.size > 4096) check_interrupt();
     splits.consider(column, workspace.direct.of(column));
   }

@@ -34,6 +34,10 @@ struct GrowOptions {
   // scikit-learn's rule: split any node that is not pure, even for no gain, and keep drawing
   // columns until one can split it.
   bool split_until_pure = false;
+  // A forest's small nodes are full of ties, which shouldn't all go to the first columns.
+  bool shuffle_ties = false;
+  // For Grower::find_bag_leaves.
+  bool keep_leaf_rows = false;
 
   double colsample_bytree = 1;
   double colsample_bylevel = 1;

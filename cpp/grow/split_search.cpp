@@ -12,12 +12,6 @@ ColumnSums SplitSearch::in_histogram(uint32_t column) const {
           .n_cuts = context_.dataset.n_bins(column) - size_t{1}};
 }
 
-uint64_t SplitSearch::priority(uint32_t column) const {
-  // A forest's small nodes are full of ties, which shouldn't all go to the first columns.
-  const bool shuffled = context_.options.split_until_pure && context_.sampler.restricts();
-  return shuffled ? node_.random.bits(~uint64_t{column}) >> 1 : column;
-}
-
 double SplitSearch::weight_up_to(const ColumnSums& sums, size_t index) const {
   if (index == sums.n_cuts) return context_.statistics.weight_of(sums_.totals);
   return context_.statistics.weight_of(sums.sums + index, sums.stride);

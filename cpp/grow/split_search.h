@@ -31,7 +31,12 @@ struct CategoryScratch {
 class SplitSearch {
  public:
   SplitSearch(const TreeContext& context, const Node& node, Split& best, CategoryScratch& scratch)
-      : context_(context), node_(node), sums_(node.sums()), best_(best), scratch_(scratch) {}
+      : context_(context),
+        node_(node),
+        sums_(node.sums()),
+        ties_(context.tie_order(node)),
+        best_(best),
+        scratch_(scratch) {}
 
   void consider(uint32_t column, const ColumnSums& sums);
   // Columns of the node's histogram. Plain numeric ones go through the scan as one.
@@ -39,7 +44,7 @@ class SplitSearch {
   ColumnSums in_histogram(uint32_t column) const;
 
  private:
-  uint64_t priority(uint32_t column) const;
+  uint64_t priority(uint32_t column) const { return ties_.priority(column); }
   double weight_up_to(const ColumnSums& sums, size_t index) const;
   double sum_in_bin(const ColumnSums& sums, size_t channel, size_t index) const;
   // Empty if the node has no missing value.
@@ -66,6 +71,7 @@ class SplitSearch {
   const TreeContext& context_;
   const Node& node_;
   NodeSums sums_;
+  TieOrder ties_;
   Split& best_;
   CategoryScratch& scratch_;
 };

@@ -11,6 +11,16 @@
 
 namespace hornbeam {
 
+// Among splits of equal score, the column of lowest priority wins. Priorities count round the
+// columns from `first`, in one direction or the other.
+struct TieOrder {
+  uint32_t first = 0;
+  uint32_t step = 1;  // 1 or -1
+
+  uint32_t priority(uint32_t column) const { return (column - first) * step; }
+  uint32_t column(uint32_t priority) const { return priority * step + first; }
+};
+
 // What all the threads that grow one tree share.
 struct TreeContext {
   TreeContext(const Dataset& table, GrowOptions grow_options, const Collective& workers);
@@ -25,6 +35,12 @@ struct TreeContext {
   // Whether depth and weight allow a split, before the node's rows are known.
   bool may_split(const Node& node) const;
   bool is_pure(const Node& node, Buffer<uint32_t>& scratch) const;
+  TieOrder tie_order(const Node& node) const {
+    if (!options.shuffle_ties) return {};
+    const Random random = node.random.child(UINT64_MAX);
+    return {random.below(static_cast<uint32_t>(dataset.n_columns()), 0),
+            random.below(2, 1) == 0 ? 1 : UINT32_MAX};
+  }
   int direction(size_t column) const {
     return options.monotone_constraints.empty() ? 0 : options.monotone_constraints[column];
   }

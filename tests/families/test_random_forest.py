@@ -141,3 +141,33 @@ def test_settings_that_cannot_be_honoured_are_named(params):
     X, y, _ = table()
     with pytest.raises(ValueError, match=list(params)[-1]):
         RandomForestRegressor(**params).fit(X, y)
+
+
+@pytest.mark.parametrize("max_features", [None, 2])
+def test_tied_columns_share_their_importance(max_features):
+    X, y, _ = table()
+    model = RandomForestRegressor(60, max_features=max_features, random_state=0)
+    assert_allclose(model.fit(X[:, [0, 0, 0]], y).feature_importances_, 1 / 3, atol=0.15)
+
+
+@pytest.mark.parametrize("name", BOTH)
+@pytest.mark.parametrize("n_columns", [4, 90])
+def test_every_split_of_a_full_tree_is_the_best_one(name, n_columns, rng):
+    """Tiny nodes have a search of their own. Ties and missing values are where it could differ."""
+    model = small(name, **ONE_TREE)
+    X, y, weights = table_for(model, n_rows=70, n_columns=n_columns)
+    X = np.where(rng.random(X.shape) < 0.2, np.nan, X.round(1))
+    tree = model.fit(X, y, weights).estimators_[0]
+    targets = np.c_[weights[:, None] * (y[:, None] if y.dtype == float else np.eye(3)[y]), weights]
+    paths = tree.decision_path(X).toarray().T.astype(bool)
+
+    def scores(lefts, rows):
+        sides = np.array([lefts @ targets[rows], ~lefts @ targets[rows]])
+        return ((sides[..., :-1] ** 2).sum(axis=-1) / np.maximum(sides[..., -1], 1e-9)).sum(axis=0)
+
+    for node in np.flatnonzero(tree.tree_.children_left >= 0):
+        values = X[paths[node]].T
+        below = values[:, None, :] <= values[:, :, None]
+        lefts = np.concatenate([below, below | np.isnan(values)[:, None, :]])
+        taken = paths[tree.tree_.children_left[node]][paths[node]]
+        assert scores(taken, paths[node]) == pytest.approx(scores(lefts, paths[node]).max(), 1e-5)

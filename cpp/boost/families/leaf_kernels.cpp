@@ -18,6 +18,18 @@ void make_pairs(const double* values, size_t n, double scale, Pair* pairs) {
   }
 }
 
+// With few leaves, each increment would wait for the one before, so they are compared instead.
+void count_leaves(const uint32_t* leaves, size_t n, size_t n_nodes, int32_t* counts) {
+  constexpr size_t kCount = kLanes<uint32_t>;
+  const size_t n_compared = n_nodes <= kCount ? n / kCount * kCount : 0;
+  for (uint32_t node = n_nodes > 1 ? 1 : 0; node < n_nodes && n_compared > 0; ++node) {
+    Ints found{};
+    for (size_t row = 0; row < n_compared; row += kCount) found -= load(leaves + row) == node;
+    for (size_t lane = 0; lane < kCount; ++lane) counts[node] += found[lane];
+  }
+  for (size_t row = n_compared; row < n; ++row) ++counts[leaves[row]];
+}
+
 void add_moments(const MomentRows& source, size_t begin, size_t end, Moments* nodes) {
   const MomentRows rows = source;  // a copy stays in registers across the stores
   for (size_t first = begin; first < end; first += 64) {
@@ -42,7 +54,7 @@ void add_moments(const MomentRows& source, size_t begin, size_t end, Moments* no
   }
 }
 
-constexpr LeafKernels kTable{make_pairs, add_moments};
+constexpr LeafKernels kTable{make_pairs, count_leaves, add_moments};
 
 }  // namespace
 

@@ -31,6 +31,7 @@ struct MomentRows {
 struct LeafKernels {
   // pairs[i] = {scale * values[i], 1}, for `n` rounded up to a vector.
   void (*make_pairs)(const double* values, size_t n, double scale, Pair* pairs);
+  void (*count_leaves)(const uint32_t* leaves, size_t n, size_t n_nodes, int32_t* counts);
   // `begin` is a multiple of 64.
   void (*add_moments)(const MomentRows& rows, size_t begin, size_t end, Moments* nodes);
 };

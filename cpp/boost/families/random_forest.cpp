@@ -68,8 +68,9 @@ void ForestSampling::draw(size_t tree, std::span<double> counts) const {
   draw_bootstrap(weights, n_draws, Random(seed).child(tree).child(0), counts);
 }
 
-Ensemble grow_random_forest(const Dataset& dataset, const TreeRules& rules, const ForestTask& task,
+Ensemble grow_random_forest(const Dataset& dataset, TreeRules rules, const ForestTask& task,
                             size_t first_tree, size_t n_trees) {
+  rules.grow.shuffle_ties = rules.grow.keep_leaf_rows = true;
   const CentredTargets targets(task.targets, dataset.n_rows(), task.sampling.weights);
   const size_t n_outputs = task.n_classes > 0 ? task.n_classes : targets.n_outputs();
   Ensemble ensemble(dataset.n_columns(), n_outputs, n_outputs);

@@ -30,7 +30,7 @@ struct ForestTask {
 };
 
 // Trees first_tree, first_tree + 1, ..., each a round of weight 1.
-Ensemble grow_random_forest(const Dataset& dataset, const TreeRules& rules, const ForestTask& task,
+Ensemble grow_random_forest(const Dataset& dataset, TreeRules rules, const ForestTask& task,
                             size_t first_tree, size_t n_trees);
 
 }  // namespace hornbeam

@@ -121,7 +121,12 @@ void TreeFitter::make_pairs(const double* values, double scale, size_t output) {
 
 FittedTree TreeFitter::grow(const TrainingRows& rows, Random random) {
   FittedTree tree{grower_.grow(rows, random), {}, {}};
-  grower_.find_leaves(tree, {leaves_.data(), n_rows_});
+  if (rules_.grow.keep_leaf_rows) {
+    std::ranges::fill(leaves_, 0);
+    grower_.find_bag_leaves(leaves_);
+  } else {
+    grower_.find_leaves(tree, leaves_);
+  }
   if (rules_.leaf_cost > 0) {
     const std::vector<uint32_t> moved_to = prune_by_cost(tree, rules_.leaf_cost);
     for_rows(n_rows_, [&](size_t begin, size_t end, size_t) {
@@ -133,11 +138,22 @@ FittedTree TreeFitter::grow(const TrainingRows& rows, Random random) {
 }
 
 std::vector<int32_t> TreeFitter::count_rows(const Tree& tree, const TrainingRows& rows) const {
-  std::vector<int32_t> counts(tree.n_nodes());
-  for (size_t row = 0; row < n_rows_; ++row) {
-    counts[leaves_[row]] += holds(rows.bag, row) && rows.weights[row] > 0 ? 1 : 0;
-  }
-  for (size_t node = tree.n_nodes(); node-- > 0;) {
+  const size_t n_nodes = tree.n_nodes();
+  const size_t stride = round_up(n_nodes, 16) + 32;  // threads share no cache line
+  std::vector<int32_t> counts(stride * team_size());
+  const uint32_t* leaves = leaves_.data();
+  for_rows(n_rows_, [&](size_t begin, size_t end, size_t thread) {
+    int32_t* own = &counts[thread * stride];
+    if (rows.bag.empty() && !rows.weights.has_zero) {
+      return kernels<LeafKernels>().count_leaves(leaves + begin, end - begin, n_nodes, own);
+    }
+    for (size_t row = begin; row < end; ++row) {
+      own[leaves[row]] += static_cast<int32_t>(holds(rows.bag, row)) & (rows.weights[row] > 0);
+    }
+  });
+  for (size_t at = stride; at < counts.size(); ++at) counts[at % stride] += counts[at];
+  counts.resize(n_nodes);
+  for (size_t node = n_nodes; node-- > 0;) {
     if (!tree.is_leaf(node)) counts[node] = counts[tree.left[node]] + counts[tree.left[node] + 1];
   }
   return counts;

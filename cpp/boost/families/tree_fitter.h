@@ -59,7 +59,7 @@ class TreeFitter {
   FittedTree regress(const Responses& responses, const Weights& weights,
                      std::span<const uint64_t> bag, Random random);
 
-  // The leaf of each row, in the bag or not, in the tree just fitted.
+  // The leaf of each row in the tree just fitted. With keep_leaf_rows, rows out of the bag have 0.
   std::span<const uint32_t> leaves() const { return {leaves_.data(), n_rows_}; }
 
  private:
