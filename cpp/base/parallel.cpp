@@ -212,7 +212,8 @@ int resolve_threads(int requested) {
   constexpr int kMostThreads = 1024;
   if (requested > 0) return std::min(requested, kMostThreads);
   static const int quota = cpu_quota();
-  const int limit = omp_get_max_threads();
+  // OpenMP fixes its own default when it loads, but affinity can narrow later.
+  const int limit = std::min(omp_get_max_threads(), omp_get_num_procs());
   const int available = quota > 0 ? std::min(quota, limit) : limit;
   return std::max(1, available + std::min(0, requested + 1));
 }
