@@ -58,14 +58,29 @@ def test_pairs_are_weighted_by_the_change_in_the_metric(name, top, normalize, sp
     assert_allclose(np.vstack(found), all_pairs(name, y, scores, top, normalize), 1e-4, 1e-6)
 
 
-def test_a_long_query_equals_its_pairs_taken_one_by_one(rng):
-    y, scores = rng.integers(4, size=700) * 1.0, rng.normal(size=700)
-    params = {"lambdarank_num_pair_per_sample": 300}
-    listed = make_loss("rank:ndcg", {**params, "lambdarank_unbiased": True})  # no bias at first
+def test_a_long_query_sums_all_its_pairs(rng):
+    y, scores = rng.integers(4, size=700) * 1.0, np.sort(rng.normal(size=700))[::-1]
+    params = {"lambdarank_normalization": False, "lambdarank_score_normalization": False}
+    loss = make_loss("rank:pairwise", {**params, "lambdarank_num_pair_per_sample": 300})
+    sign, is_top = np.sign(y[:, None] - y), np.arange(700) < 300
+    pulls = -sign * expit(sign * (scores - scores[:, None])) * (is_top | is_top[:, None])
 
-    found = derivatives(make_loss("rank:ndcg", params), Targets(700, y), scores)
+    gradient, _ = derivatives(loss, Targets(700, y), scores)
 
-    assert_allclose(found, derivatives(listed, Targets(700, y), scores), rtol=1e-4, atol=1e-7)
+    assert_allclose(gradient[0], pulls.sum(axis=1), rtol=1e-5, atol=1e-3)
+
+
+def test_drawn_pairs_find_the_same_position_bias():
+    targets, scores = Targets(4, np.array([1, 0, 0, 1.0])), np.array([[0.3, -1, 0.5, 0]])
+    params = {"lambdarank_unbiased": True, "lambdarank_normalization": False}
+    drawn = {"lambdarank_pair_method": "mean", "lambdarank_num_pair_per_sample": 40_000}
+    rounds = []
+    for method in ({}, drawn):
+        objective = make_loss("rank:ndcg", params | method).bind(targets, 1)
+        rounds.append(np.array([objective.derivatives(scores, round, 1) for round in range(3)]))
+
+    assert not np.allclose(rounds[0][0], rounds[0][2], rtol=0.1)
+    assert_allclose(rounds[1] / 40_000, rounds[0], rtol=0.03)
 
 
 def test_drawn_pairs_average_to_all_the_pairs():

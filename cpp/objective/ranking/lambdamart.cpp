@@ -7,6 +7,7 @@
 #include "base/exact_sum.h"
 #include "base/random.h"
 #include "objective/ranking/pair_list.h"
+#include "objective/ranking/position_bias.h"
 #include "objective/ranking/queries.h"
 #include "simd/elementary.h"
 
@@ -18,14 +19,14 @@ struct Workspace {
   RankArrays ranked;
   PairList pairs;
   Buffer<uint32_t> rank_of_index;
-  std::vector<double> query_losses;
-  std::vector<ExactSum> losses;
+  PositionBias::Losses losses;
 };
 
 class LambdaMart final : public Objective {
  public:
   LambdaMart(SwapCost cost, const Targets& targets, const LossOptions& options)
       : cost_(cost),
+        kernels_(kernels<RankKernels>().pairs_for(cost, options.unbiased)),
         targets_(targets),
         options_(options),
         queries_(targets),
@@ -54,20 +55,27 @@ class LambdaMart final : public Objective {
     constexpr uint64_t kPairDraws = 0x70616972;  // keeps these draws apart from the booster's
     const Random random = Random(options_.seed).child(kPairDraws).child(round);
     workspaces_.resize(std::max(workspaces_.size(), team_size()));
-    for (Workspace& work : workspaces_) work.losses.assign(bias_ ? bias_->size() : 0, {});
+    for (Workspace& work : workspaces_) {
+      if (bias_) work.losses = bias_->no_losses();
+    }
     queries_.each([&](Query query, size_t thread) {
       Workspace& work = workspaces_[thread];
       const std::span<const uint32_t> order = queries_.sort(query, margins, thread);
       const double* scores = queries_.sorted_values(thread);
       arrange(query, order, scores, work.ranked);
-      const PairRule rule{cost_,
-                          options_.normalize_scores && scores[order[0]] != scores[order.back()]};
-      if (options_.sample_pairs || bias_) {
-        sum_listed_pairs(query, order, rule, random, work);
-      } else {
-        sum_top_pairs(query.size, rule, work.ranked);
-      }
+      if (bias_) bias_->set_factors(order, work.ranked);
+      const bool divide_by_gap =
+          options_.normalize_scores && scores[order[0]] != scores[order.back()];
       const RankSums sums = work.ranked.sums();
+      if (options_.sample_pairs) {
+        work.pairs.start({&kernels_, divide_by_gap, options_.unbiased, work.ranked.rows(), sums},
+                         query.size);
+        draw_pairs(query, order, random, work);
+        work.pairs.flush();
+      } else {
+        sum_top_pairs(query.size, divide_by_gap, work.ranked);
+      }
+      if (bias_) bias_->add_losses(order, sums, work.losses);
       const auto factor = static_cast<float>(normalizer(sums.size, query.size));
       for (size_t rank = 0; rank < query.size; ++rank) {
         pairs[queries_.row(query.first + order[rank])] = {sums.gradient[rank] * factor,
@@ -132,32 +140,13 @@ class LambdaMart final : public Objective {
     }
   }
 
-  void sum_top_pairs(size_t n, PairRule rule, RankArrays& ranked) const {
+  void sum_top_pairs(size_t n, bool divide_by_gap, RankArrays& ranked) const {
     constexpr size_t kRowsPerCall = 256;
     for (size_t begin = 0; begin < n; begin += kRowsPerCall) {
       if (begin > 0) check_interrupt();
       const TopPairs pairs{n, options_.pairs_per_row, begin, std::min(n, begin + kRowsPerCall),
                            ranked.scratch()};
-      kernels<RankKernels>().top_pairs(rule, ranked.rows(), pairs, ranked.sums());
-    }
-  }
-
-  void sum_listed_pairs(Query query, std::span<const uint32_t> order, PairRule rule, Random random,
-                        Workspace& work) const {
-    work.query_losses.assign(work.losses.size(), 0);
-    work.pairs.start({rule, work.ranked.rows(), work.ranked.sums(), bias_ ? &*bias_ : nullptr,
-                      order.data(), work.query_losses.data()},
-                     query.size);
-    if (options_.sample_pairs) {
-      draw_pairs(query, order, random, work);
-    } else {
-      for (size_t rank = 0; rank < std::min(options_.pairs_per_row, query.size); ++rank) {
-        for (size_t lower = rank + 1; lower < query.size; ++lower) work.pairs.add(rank, lower);
-      }
-    }
-    work.pairs.flush();
-    for (size_t cell = 0; cell < work.losses.size(); ++cell) {
-      work.losses[cell].add(work.query_losses[cell]);
+      kernels_.top(divide_by_gap, ranked.rows(), pairs, ranked.sums());
     }
   }
 
@@ -191,7 +180,7 @@ class LambdaMart final : public Objective {
   }
 
   void update_bias(PositionBias& bias) const {
-    std::vector<ExactSum> losses(bias.size());
+    PositionBias::Losses losses = bias.no_losses();
     for (const Workspace& work : workspaces_) {
       for (size_t cell = 0; cell < losses.size(); ++cell) losses[cell].add(work.losses[cell]);
     }
@@ -200,6 +189,7 @@ class LambdaMart final : public Objective {
   }
 
   SwapCost cost_;
+  const PairKernels& kernels_;
   Targets targets_;
   LossOptions options_;
   Queries queries_;

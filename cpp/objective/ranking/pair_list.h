@@ -3,11 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "base/buffer.h"
 #include "base/parallel.h"
-#include "objective/ranking/position_bias.h"
 #include "objective/ranking/rank_kernels.h"
 
 namespace hornbeam {
@@ -19,7 +17,7 @@ class RankArrays {
     // The kernels' last vectors reach into the padding, which must hold ordinary numbers.
     if (n + kPadding <= stride_) return;
     stride_ = round_up(n + kPadding, kPadding);
-    values_ = Buffer<float>(8 * stride_, 0);
+    values_ = Buffer<float>(12 * stride_, 0);
   }
 
   void set(size_t index, float score, float relevance, float discount, float standing) {
@@ -28,9 +26,13 @@ class RankArrays {
     *column(2, index) = discount;
     *column(3, index) = standing;
   }
-  RankedRows rows() { return {column(0), column(1), column(2), column(3)}; }
-  RankSums sums() { return {column(4), column(5), column(6)}; }
-  float* scratch() { return column(7); }
+  void set_bias(size_t index, float click_factor, float skip_factor) {
+    *column(4, index) = click_factor;
+    *column(5, index) = skip_factor;
+  }
+  RankedRows rows() { return {column(0), column(1), column(2), column(3), column(4), column(5)}; }
+  RankSums sums() { return {column(6), column(7), column(8), column(9), column(10)}; }
+  float* scratch() { return column(11); }
 
  private:
   static constexpr size_t kPadding = 16;
@@ -43,15 +45,13 @@ class RankArrays {
 
 class PairList {
  public:
-  // What a query's pairs refer to, and where their sums go. Without a `bias`, `positions` (of each
-  // rank) and `losses` are not used.
+  // What a query's pairs refer to, and where their sums go.
   struct Context {
-    PairRule rule;
+    const PairKernels* kernels;
+    bool divide_by_gap;
+    bool unbiased;
     RankedRows rows;
     RankSums sums;
-    const PositionBias* bias;
-    const uint32_t* positions;
-    double* losses;
   };
 
   // Sets the sums of the query's `n` rows to 0.
@@ -70,8 +70,6 @@ class PairList {
 
  private:
   static constexpr size_t kBatch = 512;
-
-  void remove_bias(const RankSums& terms);
 
   Context context_{};
   size_t size_ = 0;

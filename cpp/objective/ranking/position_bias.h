@@ -1,50 +1,61 @@
 // Unbiased LambdaMART (Hu, Wang, Peng and Li, 2019). A row's position is its place in its query as
-// given, which is where the user saw it. Each round estimates how much likelier a click, and no
-// click, is at each position, and the next round divides each pair's loss by the two.
+// given, which is where the user saw it. Each round estimates how likely a click, and a skip, is at
+// each position relative to the first. The next round divides each pair's loss by the two.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "base/exact_sum.h"
+#include "objective/ranking/pair_list.h"
 #include "simd/elementary.h"
 
 namespace hornbeam {
 
 class PositionBias {
  public:
+  // A round's losses at each position: those of clicks, then those of skips.
+  using Losses = std::vector<ExactSum>;
+
   PositionBias(size_t n_positions, double norm)
-      : n_positions_(n_positions), exponent_(1 / (1 + norm)), biases_(2 * n_positions, 1) {}
+      : n_positions_(n_positions), exponent_(1 / (1 + norm)), factors_(2 * n_positions, 1) {}
 
-  // Losses are kept in arrays of size(): those of the more relevant rows, then of the less.
-  size_t size() const { return biases_.size(); }
+  Losses no_losses() const { return Losses(factors_.size()); }
 
-  // Adds a pair's loss to `losses`, and returns what to multiply its derivatives by.
-  double weigh(size_t clicked, size_t passed_over, double loss, double* losses) const {
-    if (std::max(clicked, passed_over) >= n_positions_) return 1;
-    passed_over += n_positions_;
-    if (biases_[passed_over] >= kLeast) losses[clicked] += loss / biases_[passed_over];
-    if (biases_[clicked] >= kLeast) losses[passed_over] += loss / biases_[clicked];
-    if (std::min(biases_[clicked], biases_[passed_over]) < kLeast) return 1;
-    return 1 / (biases_[clicked] * biases_[passed_over]);
+  // `positions` has that of each rank. A factor is 0 where the bias is not known.
+  void set_factors(std::span<const uint32_t> positions, RankArrays& ranked) const {
+    for (size_t rank = 0; rank < positions.size(); ++rank) {
+      const auto known = static_cast<float>(positions[rank] < n_positions_);
+      const size_t position = std::min<size_t>(positions[rank], n_positions_ - 1);
+      ranked.set_bias(rank, known * factors_[position], known * factors_[n_positions_ + position]);
+    }
   }
 
-  // From the total losses of a round.
-  void update(const std::vector<ExactSum>& losses) {
-    for (size_t cell = 0; cell < size(); ++cell) {
+  void add_losses(std::span<const uint32_t> positions, const RankSums& sums, Losses& losses) const {
+    for (size_t rank = 0; rank < positions.size(); ++rank) {
+      if (positions[rank] >= n_positions_) continue;
+      losses[positions[rank]].add(sums.click_loss[rank]);
+      losses[n_positions_ + positions[rank]].add(sums.skip_loss[rank]);
+    }
+  }
+
+  void update(const Losses& losses) {
+    constexpr double kLeast = 1e-16;
+    for (size_t cell = 0; cell < factors_.size(); ++cell) {
       const double first = losses[cell < n_positions_ ? 0 : n_positions_].value();
       if (first < kLeast) continue;
-      biases_[cell] = portable_exp(exponent_ * portable_log(losses[cell].value() / first));
+      const double bias = portable_exp(exponent_ * portable_log(losses[cell].value() / first));
+      factors_[cell] = bias >= kLeast ? static_cast<float>(1 / bias) : 0;
     }
   }
 
  private:
-  static constexpr double kLeast = 1e-16;
-
   size_t n_positions_;
   double exponent_;
-  std::vector<double> biases_;
+  std::vector<float> factors_;  // 1 over the bias, laid out as Losses
 };
 
 }  // namespace hornbeam

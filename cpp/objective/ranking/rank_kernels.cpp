@@ -61,23 +61,44 @@ struct Side {
   Floats relevance;
   Floats discount;
   Floats standing;
+  Floats click_factor;
+  Floats skip_factor;
 };
 
-Side consecutive(const RankedRows& rows, size_t first) {
-  return {load(rows.score + first), load(rows.relevance + first), load(rows.discount + first),
-          load(rows.standing + first)};
+template <class Read>
+[[gnu::always_inline]] inline Side side_of(const RankedRows& rows, const Read& read) {
+  return {read(rows.score),    read(rows.relevance),    read(rows.discount),
+          read(rows.standing), read(rows.click_factor), read(rows.skip_factor)};
 }
 
-Side repeated(const RankedRows& rows, size_t row) {
-  return {broadcast(rows.score[row]), broadcast(rows.relevance[row]), broadcast(rows.discount[row]),
-          broadcast(rows.standing[row])};
+[[gnu::always_inline]] inline Side consecutive(const RankedRows& rows, size_t first) {
+  return side_of(rows, [=](const float* values) { return load(values + first); });
 }
 
+[[gnu::always_inline]] inline Side repeated(const RankedRows& rows, size_t row) {
+  return side_of(rows, [=](const float* values) { return broadcast(values[row]); });
+}
+
+// RankSums, for a vector of pairs or of rows.
 struct Terms {
   Floats gradient;
   Floats half_hessian;
-  Floats cost;
+  Floats size;
+  Floats click_loss;
+  Floats skip_loss;
 };
+
+template <bool Unbiased>
+[[gnu::always_inline]] inline void store_terms(const RankSums& out, size_t first,
+                                               const Terms& terms) {
+  store(out.gradient + first, terms.gradient);
+  store(out.hessian + first, 2 * terms.half_hessian);
+  store(out.size + first, terms.size);
+  if constexpr (Unbiased) {
+    store(out.click_loss + first, terms.click_loss);
+    store(out.skip_loss + first, terms.skip_loss);
+  }
+}
 
 // Scores that differ by more count as differing by this, so no hessian vanishes altogether.
 constexpr float kWidestGap = 36;
@@ -94,8 +115,16 @@ struct Strengths {
   return {ahead > 0 ? broadcast(1.F) : weaker, ahead > 0 ? weaker : broadcast(1.F)};
 }
 
+// log(1 + x), for x from 0 to 1, to six digits.
+[[gnu::always_inline]] inline Floats rough_log1p(Floats x) {
+  constexpr float kAtanh[] = {2, 2.F / 3, 2.F / 5, 2.F / 7, 2.F / 9, 2.F / 11};
+  const Floats s = x / (2 + x);
+  const Floats visible = max(s, broadcast(1e-4F));  // its powers don't become subnormal
+  return s * polynomial(visible * visible, kAtanh);
+}
+
 // loss = cost * softplus(the less relevant row's score - the more relevant row's score)
-template <SwapCost Cost>
+template <SwapCost Cost, bool Unbiased>
 [[gnu::always_inline]] inline Terms pair_terms(const Side& own, const Side& other,
                                                Strengths strengths, bool divide_by_gap) {
   const Floats better = own.relevance - other.relevance;
@@ -115,15 +144,29 @@ template <SwapCost Cost>
   const Floats inverse = 1 / (total * gap);
   const Floats own_share = strengths.own * inverse;
   const Floats other_share = strengths.other * inverse;
-  return {cost * (better > 0 ? -other_share : own_share), (cost * gap) * (own_share * other_share),
-          cost * total * inverse};
+  Terms terms{};
+  if constexpr (Unbiased) {
+    // As in XGBoost, a pair counts by the softplus of the more relevant row's lead.
+    const Floats lead = better > 0 ? own.score - other.score : other.score - own.score;
+    const Floats odds = min(strengths.own, strengths.other) / max(strengths.own, strengths.other);
+    const Floats loss = cost * total * inverse * (max(lead, Floats{}) + rough_log1p(odds));
+    const Floats click_factor = better > 0 ? own.click_factor : other.click_factor;
+    const Floats skip_factor = better > 0 ? other.skip_factor : own.skip_factor;
+    terms.click_loss = loss * skip_factor;
+    terms.skip_loss = loss * click_factor;
+    cost = click_factor * skip_factor > 0 ? cost * (click_factor * skip_factor) : cost;
+  }
+  terms.gradient = cost * (better > 0 ? -other_share : own_share);
+  terms.half_hessian = (cost * gap) * (own_share * other_share);
+  terms.size = abs(terms.gradient);
+  return terms;
 }
 
 // Each lane sums its own row's pairs, in rank order. A pair is worked out twice, but no sum crosses
 // lanes, so the bits are the same for any width of vector.
-template <SwapCost Cost>
-void sum_top_pairs(bool divide_by_gap, const RankedRows rows, const TopPairs& pairs,
-                   const RankSums& sums) {
+template <SwapCost Cost, bool Unbiased>
+[[gnu::flatten]] void sum_top_pairs(bool divide_by_gap, const RankedRows rows,
+                                    const TopPairs& pairs, const RankSums& sums) {
   const size_t n = pairs.n_rows;
   const size_t top = min(pairs.top, n);
   float* strengths = pairs.scratch;
@@ -135,64 +178,61 @@ void sum_top_pairs(bool divide_by_gap, const RankedRows rows, const TopPairs& pa
   for (size_t first = pairs.begin; first < pairs.end; first += kLanes<float>) {
     const Side own = consecutive(rows, first);
     const Floats own_strength = load(strengths + first);
-    Floats gradient{};
-    Floats hessian{};
-    Floats size{};
+    Terms sum{};
     const auto add = [&](size_t begin, size_t end) {
       for (size_t other = begin; other < end; ++other) {
         const Side partner = repeated(rows, other);
         const Strengths both = close ? Strengths{own_strength, broadcast(strengths[other])}
                                      : strengths_of(own, partner);
-        const Terms terms = pair_terms<Cost>(own, partner, both, divide_by_gap);
-        gradient += terms.gradient;
-        hessian += terms.half_hessian;
-        size += abs(terms.gradient);
+        const Terms terms = pair_terms<Cost, Unbiased>(own, partner, both, divide_by_gap);
+        sum.gradient += terms.gradient;
+        sum.half_hessian += terms.half_hessian;
+        sum.size += terms.size;
+        if constexpr (Unbiased) {
+          sum.click_loss += own.relevance > partner.relevance ? terms.click_loss : Floats{};
+          sum.skip_loss += own.relevance > partner.relevance ? Floats{} : terms.skip_loss;
+        }
       }
     };
     add(0, top);
     if (first < top && top < n) {
-      const Floats with_top[] = {gradient, hessian, size};
+      const Terms before = sum;
       add(top, n);
       const auto is_top = lane_numbers<int32_t>() < static_cast<int32_t>(top - first);
-      gradient = is_top ? gradient : with_top[0];
-      hessian = is_top ? hessian : with_top[1];
-      size = is_top ? size : with_top[2];
+      const auto pick = [&](Floats Terms::* field) { return is_top ? sum.*field : before.*field; };
+      sum = {pick(&Terms::gradient), pick(&Terms::half_hessian), pick(&Terms::size),
+             pick(&Terms::click_loss), pick(&Terms::skip_loss)};
     }
-    store(sums.gradient + first, gradient);
-    store(sums.hessian + first, 2 * hessian);
-    store(sums.size + first, size);
+    store_terms<Unbiased>(sums, first, sum);
   }
 }
 
-template <SwapCost Cost>
+template <SwapCost Cost, bool Unbiased>
 void list_pairs(bool divide_by_gap, const RankedRows& first, const RankedRows& second, size_t n,
                 const RankSums& out) {
   for (size_t i = 0; i < n; i += kLanes<float>) {
     const Side own = consecutive(first, i);
     const Side other = consecutive(second, i);
-    const Terms terms = pair_terms<Cost>(own, other, strengths_of(own, other), divide_by_gap);
-    store(out.gradient + i, terms.gradient);
-    store(out.hessian + i, 2 * terms.half_hessian);
-    store(out.size + i, terms.cost);
+    const Strengths both = strengths_of(own, other);
+    store_terms<Unbiased>(out, i, pair_terms<Cost, Unbiased>(own, other, both, divide_by_gap));
   }
 }
 
-void top_pairs(PairRule rule, const RankedRows& rows, const TopPairs& pairs, const RankSums& sums) {
-  constexpr decltype(&sum_top_pairs<SwapCost::ndcg>) kByCost[] = {
-      sum_top_pairs<SwapCost::constant>, sum_top_pairs<SwapCost::ndcg>,
-      sum_top_pairs<SwapCost::average_precision>};
-  kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, rows, pairs, sums);
+template <SwapCost Cost, bool Unbiased>
+constexpr PairKernels kPairs{sum_top_pairs<Cost, Unbiased>, list_pairs<Cost, Unbiased>};
+
+template <bool Unbiased>
+const PairKernels& pairs_by_cost(SwapCost cost) {
+  if (cost == SwapCost::ndcg) return kPairs<SwapCost::ndcg, Unbiased>;
+  if (cost == SwapCost::constant) return kPairs<SwapCost::constant, Unbiased>;
+  return kPairs<SwapCost::average_precision, Unbiased>;
 }
 
-void listed_pairs(PairRule rule, const RankedRows& first, const RankedRows& second, size_t n,
-                  const RankSums& terms) {
-  constexpr decltype(&list_pairs<SwapCost::ndcg>) kByCost[] = {
-      list_pairs<SwapCost::constant>, list_pairs<SwapCost::ndcg>,
-      list_pairs<SwapCost::average_precision>};
-  kByCost[static_cast<size_t>(rule.cost)](rule.divide_by_gap, first, second, n, terms);
+const PairKernels& pairs_for(SwapCost cost, bool unbiased) {
+  return unbiased ? pairs_by_cost<true>(cost) : pairs_by_cost<false>(cost);
 }
 
-constexpr RankKernels kTable{sort_short, top_pairs, listed_pairs};
+constexpr RankKernels kTable{sort_short, pairs_for};
 
 }  // namespace
 }  // namespace HORNBEAM_ISA

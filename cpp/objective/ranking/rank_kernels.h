@@ -18,18 +18,19 @@ struct RankedRows {
   // For average precision: the precision at the rank, less the sum of 1 / rank over the relevant
   // rows so far, all over the number of relevant rows. `discount` is divided by that number too.
   const float* standing;
+  // Read only to remove position bias: see PositionBias.
+  const float* click_factor;
+  const float* skip_factor;
 };
 
-struct PairRule {
-  SwapCost cost;
-  bool divide_by_gap;  // between the two scores
-};
-
-// A row's gradient and hessian, and the sum of the sizes of its pairs' gradients.
+// Sums over each row's pairs, or the terms of single pairs.
 struct RankSums {
   float* gradient;
   float* hessian;
-  float* size;
+  float* size;  // of the gradients
+  // Written only to remove position bias: the losses of the more relevant rows, and of the less.
+  float* click_loss;
+  float* skip_loss;
 };
 
 // For a query's rows in rank order: the pairs that have a row among the first `top`. Calls work
@@ -42,6 +43,15 @@ struct TopPairs {
   float* scratch;  // a float for each row, kept from call to call
 };
 
+// `divide_by_gap` divides a pair's cost by the gap between its scores.
+struct PairKernels {
+  void (*top)(bool divide_by_gap, RankedRows rows, const TopPairs& pairs, const RankSums& sums);
+
+  // For the pairs (first[i], second[i]). The gradient is the first row's.
+  void (*listed)(bool divide_by_gap, const RankedRows& first, const RankedRows& second, size_t n,
+                 const RankSums& terms);
+};
+
 struct RankKernels {
   static constexpr size_t kShortQuery = 256;
 
@@ -49,12 +59,7 @@ struct RankKernels {
   // `scores` is part of a Buffer. It compares all pairs, which at this size is the quickest way.
   void (*sort_short)(const double* scores, size_t n, uint32_t* order);
 
-  void (*top_pairs)(PairRule rule, const RankedRows& rows, const TopPairs& pairs,
-                    const RankSums& sums);
-
-  // For the pairs (first[i], second[i]): the first row's share. `size` gets the swap's cost.
-  void (*listed_pairs)(PairRule rule, const RankedRows& first, const RankedRows& second, size_t n,
-                       const RankSums& terms);
+  const PairKernels& (*pairs_for)(SwapCost cost, bool unbiased);
 };
 
 }  // namespace hornbeam
