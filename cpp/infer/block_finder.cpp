@@ -19,12 +19,16 @@ constexpr size_t kTileRows = 256;
 
 size_t BlockFinder::best_rows(const PackedForest& packed, const Crowns& crowns,
                               size_t bytes_per_row) {
-  constexpr size_t kBlockBytes = 600'000;
-  constexpr size_t kMostRows = 2048;
+  // A block should fit the second cache, unless fetching each tree would then cost more.
+  const ForestView& forest = packed.forest;
+  const size_t tree_bytes =
+      forest.n_nodes() * (10 + (4 * forest.leaf_size)) / std::max<size_t>(1, forest.n_trees());
+  const size_t block_bytes = std::clamp<size_t>(16 * tree_bytes, 600'000, 4'000'000);
+  const size_t most_rows = std::clamp<size_t>(tree_bytes / 16, 2048, 16'384);
   const size_t bytes = bytes_per_row + crowns.bytes.size() + crowns.most_set_columns +
                        (crowns.n_key_columns * sizeof(uint32_t)) +
-                       (packed.forest.n_outputs * sizeof(double));
-  return std::clamp(kBlockBytes / bytes / kCrownRows * kCrownRows, kCrownRows, kMostRows);
+                       (forest.n_outputs * sizeof(double));
+  return std::clamp(block_bytes / bytes, kCrownRows, most_rows) / kCrownRows * kCrownRows;
 }
 
 // An odd number of cache lines from one column to the next spreads them over the cache's sets.
@@ -143,44 +147,40 @@ size_t BlockFinder::walk_on(const Crown& crown, const Exits& exits) {
   return n_open;
 }
 
-void BlockFinder::find_leaves(const Crown& crown) {
-  const Exits exits = descend(crown);
-  block_kernel_.find_exits(exits, crown.exit_nodes.data(), leaves_.data());
-  walk_on(crown, exits);
-}
-
 void BlockFinder::add_tree(size_t tree) {
   const ForestView& forest = packed_.forest;
   const Crown& crown = crowns_.trees[tree];
-  const double weight = forest.tree_weight[tree];
   const Grid<double> sums = margins().from(0, static_cast<size_t>(forest.tree_output[tree]));
-  if (forest.leaf_size > 1) {
-    find_leaves(crown);
-    return block_kernel_.add_leaves(forest.value.data(), forest.leaf_size, weight, leaves_.data(),
-                                    n_rows_, sums.data, sums.row_step);
-  }
   const Exits exits = descend(crown);
   const size_t n_open = walk_on(crown, exits);
-  for (size_t i = 0; i < n_open; ++i) {
-    sums.data[open_rows_[i]] += weight * forest.value[leaves_[open_rows_[i]]];
+  if (n_open > 0) {
+    block_kernel_.add_leaves(leaves_.data(), open_rows_.data(), n_open, forest.tree_weight[tree],
+                             {forest.value.data(), forest.leaf_size, sums.data, sums.row_step});
   }
   if (n_open == n_rows_) return;
-  if (crown.planes.empty())
-    return block_kernel_.add_exits(exits, crown.exit_values.data(), sums.data);
-  crown_kernel_.add_planar(crown.planes.data(), crown.plane_size, exits.states, n_rows_, sums.data);
+  if (crown.planes.empty()) {
+    block_kernel_.add_exits(exits,
+                            {crown.exit_values.data(), forest.leaf_size, sums.data, sums.row_step});
+  } else {
+    crown_kernel_.add_planar(crown.planes.data(), crown.plane_size, exits.states, n_rows_,
+                             sums.data);
+  }
 }
 
 void BlockFinder::add(size_t first_tree, size_t end_tree) {
   for (size_t tree = first_tree; tree < end_tree; ++tree) {
-    if (tree % 256 == 255) check_interrupt();
+    if (tree % 32 == 31) check_interrupt();
     add_tree(tree);
   }
 }
 
 void BlockFinder::find(size_t first_tree, size_t end_tree, Grid<uint32_t> leaves) {
   for (size_t tree = first_tree; tree < end_tree; ++tree) {
-    if (tree % 256 == 255) check_interrupt();
-    find_leaves(crowns_.trees[tree]);
+    if (tree % 32 == 31) check_interrupt();
+    const Crown& crown = crowns_.trees[tree];
+    const Exits exits = descend(crown);
+    block_kernel_.find_exits(exits, crown.exit_nodes.data(), leaves_.data());
+    walk_on(crown, exits);
     copy_grid(Grid{leaves_.data(), 1, 0}, n_rows_, 1, leaves.from(0, tree - first_tree));
   }
 }

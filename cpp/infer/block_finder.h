@@ -31,7 +31,6 @@ class BlockFinder final : public LeafFinder {
   Exits descend(const Crown& crown);
   // Fills leaves_ for the rows whose exit is a split, and lists them in open_rows_.
   size_t walk_on(const Crown& crown, const Exits& exits);
-  void find_leaves(const Crown& crown);
   void add_tree(size_t tree);
 
   const PackedForest& packed_;

@@ -49,44 +49,51 @@ size_t list_rows(const Exits& exits, uint8_t first_page, uint32_t* rows) {
   return count;
 }
 
-using Two = Vector<double, 2>;
+struct Addend {
+  size_t row;
+  size_t leaf;
+};
 
-void add_exits(const Exits& exits, const double* values, double* margins) {
-  with_exits(exits, [=, n_rows = exits.n_rows](const auto exit_of) {
+// Adds the values from `first` on in runs of Width, and then the rest in shorter runs.
+template <size_t Width, class AddendOf, class Scale>
+void add_runs(const LeafSums sums, size_t first, size_t n, const AddendOf addend_of,
+              const Scale scale) {
+  const size_t end = first + ((sums.leaf_size - first) / Width * Width);
+  const auto add = [=](Addend addend, size_t k) {
+    double* at = sums.margins + (addend.row * sums.row_step) + k;
+    const double* own = sums.values + (addend.leaf * sums.leaf_size) + k;
+    store(at, load<double, Width>(at) + scale(load<double, Width>(own)));
+  };
+  if (end == first + Width) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < n; ++i) add(addend_of(i), first);
+  } else if (end > first) {
+    for (size_t i = 0; i < n; ++i) {
+      const Addend addend = addend_of(i);
+      for (size_t k = first; k < end; k += Width) add(addend, k);
+    }
+  }
+  if constexpr (Width > 1) add_runs<Width / 2>(sums, end, n, addend_of, scale);
+}
+
+void add_exits(const Exits& exits, const LeafSums& sums) {
+  with_exits(exits, [sums, n_rows = exits.n_rows](const auto exit_of) {
+    if (sums.row_step > 1) {
+      const auto addend_of = [=](size_t row) { return Addend{row, exit_of(row)}; };
+      return add_runs<kLanes<double>>(sums, 0, n_rows, addend_of, [](auto value) { return value; });
+    }
 #pragma GCC unroll 4
     for (size_t row = 0; row < n_rows; row += 2) {
-      const Two found{values[exit_of(row)], values[exit_of(row + 1)]};
-      store(margins + row, load<double, 2>(margins + row) + found);
+      const Vector<double, 2> found{sums.values[exit_of(row)], sums.values[exit_of(row + 1)]};
+      store(sums.margins + row, load<double, 2>(sums.margins + row) + found);
     }
   });
 }
 
-// Adds the values from `first` on in runs of Width, and then the rest in shorter runs.
-template <size_t Width>
-void add_runs(const double* values, size_t leaf_size, size_t first, double weight,
-              const uint32_t* leaves, size_t n_rows, double* margins, size_t row_step) {
-  const size_t end = first + ((leaf_size - first) / Width * Width);
-  const auto add = [=](size_t row, size_t k) {
-    double* at = margins + (row * row_step) + k;
-    const double* own = values + (leaves[row] * leaf_size) + k;
-    store(at, load<double, Width>(at) + (weight * load<double, Width>(own)));
-  };
-  if (end == first + Width) {
-#pragma GCC unroll 4
-    for (size_t row = 0; row < n_rows; ++row) add(row, first);
-  } else if (end > first) {
-    for (size_t row = 0; row < n_rows; ++row) {
-      for (size_t k = first; k < end; k += Width) add(row, k);
-    }
-  }
-  if constexpr (Width > 1) {
-    add_runs<Width / 2>(values, leaf_size, end, weight, leaves, n_rows, margins, row_step);
-  }
-}
-
-void add_leaves(const double* values, size_t leaf_size, double weight, const uint32_t* leaves,
-                size_t n_rows, double* margins, size_t row_step) {
-  add_runs<kLanes<double>>(values, leaf_size, 0, weight, leaves, n_rows, margins, row_step);
+void add_leaves(const uint32_t* leaves, const uint32_t* rows, size_t n, double weight,
+                const LeafSums& sums) {
+  const auto addend_of = [=](size_t i) { return Addend{rows[i], leaves[rows[i]]}; };
+  add_runs<kLanes<double>>(sums, 0, n, addend_of, [=](auto value) { return weight * value; });
 }
 
 // Finds the median's bits from the top: it is at least `trial` if less than half lies below that.

@@ -14,6 +14,13 @@ struct Exits {
   size_t n_rows;
 };
 
+struct LeafSums {
+  const double* values;
+  size_t leaf_size;
+  double* margins;
+  size_t row_step;
+};
+
 struct BlockKernels {
   // These two run on to the next multiple of 16.
   void (*number_keys)(const float* values, size_t n, uint32_t* keys);
@@ -28,12 +35,12 @@ struct BlockKernels {
   // Lists the rows whose page is at least `first_page`, and counts them. `rows` needs slack.
   size_t (*list_rows)(const Exits& exits, uint8_t first_page, uint32_t* rows);
 
-  // margins[row] += values[the row's exit]
-  void (*add_exits)(const Exits& exits, const double* values, double* margins);
+  // margins[row * row_step + k] += values[the row's exit * leaf_size + k]
+  void (*add_exits)(const Exits& exits, const LeafSums& sums);
 
-  // margins[row * row_step + k] += weight * values[leaves[row] * leaf_size + k]
-  void (*add_leaves)(const double* values, size_t leaf_size, double weight, const uint32_t* leaves,
-                     size_t n_rows, double* margins, size_t row_step);
+  // The same with weight * values[leaves[row] * leaf_size + k], for the n rows listed.
+  void (*add_leaves)(const uint32_t* leaves, const uint32_t* rows, size_t n, double weight,
+                     const LeafSums& sums);
 
   // Replaces the first tree's ranks in ranks[tree][row] by each row's weighted median.
   // `top_bit` is at least the highest bit of any rank.

@@ -34,7 +34,8 @@ class CrownBuilder {
     number_exits();
     number_splits();
     write_levels();
-    if (forest_.leaf_size == 1) write_values();
+    write_values();
+    if (forest_.leaf_size == 1) write_planes();
     return std::move(crown_);
   }
 
@@ -170,11 +171,17 @@ class CrownBuilder {
   }
 
   void write_values() {
-    crown_.exit_values.reserve(crown_.exit_nodes.size());
+    crown_.exit_values.reserve(crown_.exit_nodes.size() * forest_.leaf_size);
     for (const uint32_t node : crown_.exit_nodes) {
-      const double value = forest_.tree_weight[tree_] * forest_.value[node];
-      crown_.exit_values.push_back(forest_.is_leaf(node) ? value : -0.0);
+      for (const double value :
+           forest_.value.subspan(node * forest_.leaf_size, forest_.leaf_size)) {
+        crown_.exit_values.push_back(forest_.is_leaf(node) ? forest_.tree_weight[tree_] * value
+                                                           : -0.0);
+      }
     }
+  }
+
+  void write_planes() {
     const size_t size = std::max<size_t>(16, std::bit_ceil(crown_.exit_nodes.size()));
     if (crown_.has_pages || size > kernels<CrownKernels>().most_planar_exits) return;
     crown_.plane_size = size;

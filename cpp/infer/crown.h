@@ -28,7 +28,7 @@ struct Crown {
   // By exit. Leaves come first; exits at splits start a page, and have the value -0, which adds
   // nothing.
   std::vector<uint32_t> exit_nodes;
-  std::vector<double> exit_values;  // weight * value, unless leaves are vectors
+  std::vector<double> exit_values;  // [exit][leaf_size]: weight * value
   std::vector<uint8_t> planes;      // the same for add_planar, if there are few enough
   size_t plane_size = 0;
   uint8_t first_open_page = 0;

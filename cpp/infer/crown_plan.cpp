@@ -22,8 +22,8 @@ struct Costs {
   double level;
   double split;
   double wide_set = 10;
-  double walked_step = 800;  // mostly cache misses
-  double starting_walks = 100;
+  double walked_step = 4000;  // far more than its instructions: rare nodes miss the cache
+  double starting_walks = 400;
 };
 
 constexpr size_t kSetTableBudget = size_t{1} << 27;

@@ -6,6 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from plain_forests import (
+    MANY,
+    SHAPES,
+    make,
     matrix_of,
     plain_leaves,
     plain_margins,
@@ -16,35 +19,6 @@ from scipy import sparse
 
 from hornbeam._forest import Forest
 from hornbeam._predict import forest_leaves, forest_margins
-
-MANY = 1500  # enough rows for the batch tables to be prepared
-
-# name: (arguments of random_table, arguments of random_forest)
-SHAPES = {
-    "stumps": ({}, {"depth": 1, "n_rounds": 20}),
-    "no splits": ({}, {"grow": 0}),
-    "full depth 8": ({}, {"depth": 8, "grow": 1, "n_rounds": 2}),
-    "deep": ({}, {"depth": 13, "n_rounds": 2}),
-    "lopsided": ({}, {"depth": 60, "grow": 0.52, "n_rounds": 12}),
-    "many trees": ({}, {"depth": 2, "n_rounds": 150}),
-    "many thresholds": ({"n_columns": 2}, {"depth": 6, "n_rounds": 30}),
-    "wide": ({"n_columns": 300}, {"depth": 8, "grow": 1}),
-    "classes": ({}, {"n_outputs": 11, "n_rounds": 2}),
-    "vector leaves": ({}, {"n_outputs": 11, "leaf_size": 11}),
-    "pairs of outputs": ({}, {"n_outputs": 4, "leaf_size": 2}),
-    "median": ({}, {"combine": "weighted_median", "n_rounds": 15}),
-    "float64 thresholds": ({"dtype": np.float64}, {"depth": 7}),
-    "float32 inputs": ({"dtype": np.float64}, {"float32_inputs": True}),
-    "few levels": ({"n_levels": (3, 40, 200)}, {"n_categorical": 3, "depth": 7}),
-    "many levels": ({"n_levels": (5, 3000)}, {"n_categorical": 2, "depth": 10, "n_rounds": 3}),
-    "a million levels": ({"n_levels": (10**6, 9)}, {"n_categorical": 2, "depth": 8, "n_rounds": 9}),
-}
-
-
-def make(rng, shape, n_rows=MANY):
-    table, forest = SHAPES[shape]
-    X = random_table(rng, n_rows, **{"n_columns": 6} | table)
-    return X, random_forest(rng, X, **forest)
 
 
 def check(forest, X, given=None, missing=np.nan):
