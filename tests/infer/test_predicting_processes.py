@@ -32,8 +32,8 @@ def test_every_instruction_set_gives_the_same_bits(run_python, instruction_sets)
     assert len(digests) == 1
 
 
-@pytest.mark.parametrize("call", ["predict_margins", "contributions"])
-def test_an_interrupt_stops_a_long_call_and_the_model_still_works(run_python, call):
+@pytest.mark.parametrize(("call", "n_rows"), [("predict_margins", 10**8), ("contributions", 10**7)])
+def test_an_interrupt_stops_a_long_call_and_the_model_still_works(run_python, call, n_rows):
     code = f"""
         import signal, threading
         import numpy as np
@@ -44,11 +44,11 @@ def test_an_interrupt_stops_a_long_call_and_the_model_still_works(run_python, ca
         X, forest = make(np.random.default_rng(0), "full depth 8")
         model = model_of(forest.concatenate([forest] * 1000))
         before = {call}(model, X[:2])
-        endless = np.broadcast_to(X[0], (10**7, X.shape[1]))  # far longer than the timer
+        endless = np.broadcast_to(X[0], ({n_rows}, X.shape[1]))  # minutes of work
         threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
         try:
             {call}(model, endless)
         except KeyboardInterrupt:
             print(np.array_equal({call}(model, X[:2]), before))
     """
-    assert run_python(code, cwd=HERE, timeout=120) == "True\n"
+    assert run_python(code, cwd=HERE, timeout=60) == "True\n"
