@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "bind/bind.h"
+#include "bind/derived.h"
 #include "simd/dispatch.h"
 
 namespace hornbeam {
@@ -33,6 +34,7 @@ void bind_all(py::module_& core) {
     bind(module);
   };
   add("data", bind_data);
+  add("derived", bind_derived);
   add("model", bind_model);
   add("objective", bind_objective);
   add("infer", bind_infer);

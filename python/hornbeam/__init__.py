@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .dmatrix import QuantileDMatrix as QuantileDMatrix
     from .estimators.adaboost_classifier import AdaBoostClassifier as AdaBoostClassifier
     from .estimators.adaboost_regressor import AdaBoostRegressor as AdaBoostRegressor
+    from .estimators.auto import AutoClassifier as AutoClassifier
+    from .estimators.auto import AutoRegressor as AutoRegressor
     from .estimators.forest import RandomForestClassifier as RandomForestClassifier
     from .estimators.forest import RandomForestRegressor as RandomForestRegressor
     from .estimators.gbm import GradientBoostingClassifier as GradientBoostingClassifier
@@ -54,6 +56,7 @@ _EXPORTS = {
     "dmatrix": ["DMatrix", "QuantileDMatrix"],
     "estimators.adaboost_classifier": ["AdaBoostClassifier"],
     "estimators.adaboost_regressor": ["AdaBoostRegressor"],
+    "estimators.auto": ["AutoClassifier", "AutoRegressor"],
     "estimators.forest": ["RandomForestClassifier", "RandomForestRegressor"],
     "estimators.gbm": ["GradientBoostingClassifier", "GradientBoostingRegressor"],
     "estimators.xgb": ["XGBModel", "XGBRegressor"],

@@ -23,7 +23,9 @@ def contributions(
 ) -> Floats:
     """Of shape (rows, outputs, features + 1). Along the last axis they sum to the margin."""
     method = _Method.approximate if approximate else _Method.exact
-    return _explain(model, matrix_of(model, X, missing), method, rounds, base_margin, n_threads)
+    return _explain(
+        model, matrix_of(model, X, missing, n_threads), method, rounds, base_margin, n_threads
+    )
 
 
 def interactions(
@@ -41,7 +43,9 @@ def interactions(
     The approximation sees no interaction, so it has only a diagonal.
     """
     method = _Method.approximate if approximate else _Method.interactions
-    values = _explain(model, matrix_of(model, X, missing), method, rounds, base_margin, n_threads)
+    values = _explain(
+        model, matrix_of(model, X, missing, n_threads), method, rounds, base_margin, n_threads
+    )
     return values[..., None] * np.eye(values.shape[-1]) if approximate else values
 
 
@@ -55,4 +59,8 @@ def _explain(
 ) -> Floats:
     start = start_of(model, matrix, base_margin)
     predictor = predictor_of(model.forest)
-    return predictor.explain(matrix, range_of(model, rounds), start, method, n_threads)
+    values = predictor.explain(matrix, range_of(model, rounds), start, method, n_threads)
+    if model.derived is not None:
+        for axis in range(2, values.ndim):
+            values = model.derived.credit(values, axis)
+    return values

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from hornbeam._forest import Forest
 
 if TYPE_CHECKING:
+    from hornbeam._derived import Derived
     from hornbeam._inputs import Schema
 
 
@@ -31,6 +32,8 @@ class Model:
     forest: Forest
     schema: Schema
     classes: NDArray[Any] | None = None
+    # Columns computed from those of `schema`. The forest numbers them after the user's.
+    derived: Derived | None = None
 
     objective: str = "reg:squarederror"
     objective_params: Mapping[str, Any] = field(default_factory=dict)
@@ -50,6 +53,21 @@ class Model:
     def n_best_rounds(self) -> int:
         """The number of rounds that predictions use by default."""
         return self.forest.n_rounds if self.best_iteration is None else self.best_iteration + 1
+
+    def importance(self, kind: str) -> NDArray[Any]:
+        """`Forest.importance` for each of the user's columns, with what is derived from it."""
+        if self.derived is None:
+            return self.forest.importance(kind)
+        if kind in ("gain", "cover"):
+            counts = self.importance("weight")
+            return self.importance(f"total_{kind}") / (counts + (counts == 0))
+        return self.derived.credit(self.forest.importance(kind))
+
+    def as_trees_see_it(self) -> Model:
+        """A model that takes any derived columns as inputs, named by their formulas."""
+        if self.derived is None:
+            return self
+        return self.replace(schema=self.derived.widen(self.schema), derived=None)
 
     def replace(self, **changes: Any) -> Model:
         """A model that differs in the given fields and shares the rest."""

@@ -47,7 +47,7 @@ class _Prepared:
 
     def __init__(self, model: Model) -> None:
         self.predictor = predictor_of(model.forest)
-        self.reads_arrays = model.schema.reads_arrays_as_is
+        self.reads_arrays = model.schema.reads_arrays_as_is and model.derived is None
         self.best_rounds = range_of(model, None)
 
         link = make_loss(model.objective, model.objective_params).link
@@ -102,7 +102,7 @@ def _prediction(kind: str) -> Prediction:
             result = predictor.predict_array(X, missing, first, end, finish, n_threads)
             if result is not None:
                 return result
-        matrix = matrix_of(model, X, missing)
+        matrix = matrix_of(model, X, missing, n_threads)
         start = start_of(model, matrix, base_margin)
         return predictor.predict(matrix, (first, end), start, finish, n_threads)
 
@@ -127,7 +127,7 @@ def predict_leaves(
     n_threads: int = 0,
 ) -> NDArray[np.int32]:
     """The node that each row ends in, of shape (rows, trees)."""
-    matrix = matrix_of(model, X, missing)
+    matrix = matrix_of(model, X, missing, n_threads)
     return predictor_of(model.forest).leaves(matrix, range_of(model, rounds), n_threads)
 
 
@@ -142,7 +142,7 @@ def staged_margins(
 ) -> Iterator[Floats]:
     """What `predict_margins` gives after each round, in time linear in the rounds."""
     forest = model.forest
-    matrix = matrix_of(model, X, missing)
+    matrix = matrix_of(model, X, missing, n_threads)
     start = start_of(model, matrix, base_margin)
     first, end = range_of(model, rounds)
     step = max(4, _STAGED_VALUES_AT_ONCE // max(1, matrix.n_rows * forest.n_outputs))
@@ -179,9 +179,10 @@ def forest_leaves(
     return predictor_of(forest).leaves(matrix, rounds or (0, forest.n_rounds), n_threads)
 
 
-def matrix_of(model: Model, X: Any, missing: float | None) -> _core.data.Matrix:
+def matrix_of(model: Model, X: Any, missing: float | None, n_threads: int) -> _core.data.Matrix:
     """`X` as the model's trees read it."""
-    return X if isinstance(X, _core.data.Matrix) else encode_features(X, model.schema, missing)
+    matrix = X if isinstance(X, _core.data.Matrix) else encode_features(X, model.schema, missing)
+    return matrix if model.derived is None else model.derived.engine.extend(matrix, n_threads)
 
 
 def start_of(model: Model, matrix: _core.data.Matrix, base_margin: Any) -> Floats | None:

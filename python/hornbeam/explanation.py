@@ -124,7 +124,7 @@ class TreeExplainer:
         """The average margin: a number, or one for each output."""
         model = self._model
         any_row = np.zeros((1, model.forest.n_features))
-        bare = model.replace(schema=Schema(model.forest.n_features))
+        bare = model.replace(schema=Schema(model.forest.n_features), derived=None)
         return _outputs_last(contributions(bare, any_row, approximate=True))[0, -1]
 
     def shap_values(self, X: Any, *, approximate: bool = False) -> Floats:
@@ -144,10 +144,10 @@ def shap_model(model: Any) -> dict[str, Any]:
     """The trees as `shap.TreeExplainer` reads them, for its background data and output options."""
     fitted = _sum_of_trees(model)
     forest = fitted.forest.slice_rounds(0, fitted.n_best_rounds)
-    if forest.is_categorical.any() or not fitted.schema.reads_arrays_as_is:
+    if forest.is_categorical.any() or fitted.derived or not fitted.schema.reads_arrays_as_is:
         raise XGBoostError(
             "shap's own explainer reads only plain numeric columns. "
-            "hornbeam.TreeExplainer takes categories and times too."
+            "hornbeam.TreeExplainer takes categories, times and derived columns too."
         )
     link = make_loss(fitted.objective, fitted.objective_params).link
     is_logistic = link == Link.logistic and fitted.margin_scale == 1

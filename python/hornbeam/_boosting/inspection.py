@@ -79,7 +79,7 @@ class Inspection(BoosterState):
 
     def num_features(self) -> int:
         """The number of columns, or 0 with no model."""
-        return self._shell().forest.n_features if self._has_model else 0
+        return self._shell().schema.n_features if self._has_model else 0
 
     @property
     def feature_names(self) -> list[str] | None:
@@ -119,7 +119,7 @@ class Inspection(BoosterState):
         "weight" counts its splits. "gain" and "cover" are the means over them of the fall in the
         loss and of the hessian, and "total_gain" and "total_cover" are the sums.
         """
-        scores = self._model.forest.importance(importance_type)
+        scores = self._model.importance(importance_type)
         columns = dump.used_columns(self._model, fmap)
         return {name: float(scores[column]) for column, (name, _) in columns.items()}
 

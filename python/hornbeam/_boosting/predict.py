@@ -59,7 +59,7 @@ def read_rows(data: Any, model: Model, missing: float, by_name: bool) -> _core.d
     """For `inplace_predict`, where a vector is one row unless the model has one column."""
     if isinstance(data, DMatrix):
         raise TypeError("inplace_predict takes the table itself. For a DMatrix, use predict.")
-    one_column = model.forest.n_features == 1
+    one_column = model.schema.n_features == 1
     if isinstance(data, np.ndarray) and data.ndim == 1 and not (one_column or data.dtype.names):
         data = data[None]
     table = read_table(data, missing, vector_is_column=one_column)

@@ -1,5 +1,6 @@
 from . import boost as boost
 from . import data as data
+from . import derived as derived
 from . import families as families
 from . import infer as infer
 from . import model as model

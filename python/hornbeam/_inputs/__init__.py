@@ -1,6 +1,6 @@
 """All validation and encoding of the user's data. Arrays need NumPy only."""
 
-from .features import count_categories, encode_array, encode_features, learn_features
+from .features import count_categories, encode_array, encode_features, encode_table, learn_features
 from .label_json import classes_from_json, classes_to_json
 from .labels import Queries, encode_classes, learn_classes, merge_classes, read_queries
 from .messages import warn
@@ -22,6 +22,7 @@ __all__ = [
     "encode_array",
     "encode_classes",
     "encode_features",
+    "encode_table",
     "learn_classes",
     "learn_features",
     "learn_schema",

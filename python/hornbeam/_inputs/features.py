@@ -79,6 +79,11 @@ def encode_array(
     return array
 
 
+def encode_table(X: Any, schema: Schema) -> Table:
+    """What `encode_features` shows the engine, with no copy of a column that needs no encoding."""
+    return _encode(read_table(X), schema, by_name=True, allow_empty=False)
+
+
 def count_categories(schema: Schema, batches: Iterable[Any]) -> tuple[int, ...]:
     """`schema.n_categories`, with any count that an imported model lacks taken from the data."""
     unknown = {

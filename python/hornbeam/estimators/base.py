@@ -90,7 +90,7 @@ class ForestEstimator(BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         """The number of columns seen in `fit`."""
-        return self._fitted().forest.n_features
+        return self._fitted().schema.n_features
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
@@ -122,7 +122,7 @@ class ForestEstimator(BaseEstimator):
 
     def _importances(self, model: Model) -> NDArray[np.float64]:
         """A score for each column, on any scale."""
-        return model.forest.importance("total_gain")
+        return model.importance("total_gain")
 
     def save_model(self, fname: str | os.PathLike[str]) -> None:
         """Saves the model and its parameters. A .json or .ubj name gets XGBoost's format."""

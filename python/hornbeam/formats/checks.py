@@ -30,7 +30,8 @@ def validate(model: Model) -> None:
     ):
         expect(type(value) in types, f"{name} has the wrong type")
     expect(forest.combine in ("sum", "weighted_median"), "its trees combine in an unknown way")
-    expect(forest.n_features == model.schema.n_features, "its trees and its columns disagree")
+    n_columns = model.schema.n_features + (len(model.derived.sources) if model.derived else 0)
+    expect(forest.n_features == n_columns, "its trees and its columns disagree")
     check_limit(forest.n_outputs, MAX_OUTPUTS, "outputs in the model file")
     _core.model.validate(forest)
 

@@ -28,8 +28,8 @@ def used_columns(model: Model, fmap: FilePath | None = "") -> dict[int, tuple[st
 
     `fmap` is a feature map: a file with a line "index name type" for each column.
     """
-    forest, schema = model.forest, model.schema
-    used = np.flatnonzero(np.bincount(forest.feature[forest.left != NO_CHILD])).tolist()
+    schema = model.schema
+    used = np.flatnonzero(model.importance("weight")).tolist()
     if not fmap:
         types = schema.feature_types
         return {column: (schema.name(column), types[column] if types else "q") for column in used}
@@ -132,7 +132,7 @@ def _escape_dot(text: str) -> str:
 def _escaped_columns(
     model: Model, fmap: FilePath | None, escape: Callable[[str], str], name_categories: bool
 ) -> dict[int, tuple[str, str, list[str]]]:
-    columns = {}
+    columns, model = {}, model.as_trees_see_it()
     for column, (name, column_type) in used_columns(model, fmap).items():
         encoding = model.schema.encoding(column)
         named = encoding.categories if name_categories and encoding.kind == "category" else None
@@ -143,6 +143,7 @@ def _escaped_columns(
 def trees_to_dataframe(model: Model, fmap: FilePath | None = "") -> Any:
     """A pandas frame with a row for each node, and for each value of a vector leaf."""
     pandas = import_extra("pandas", "trees_to_dataframe")
+    model = model.as_trees_see_it()
     forest = with_true_thresholds(model)
     node_tree = np.repeat(np.arange(forest.n_trees), np.diff(forest.tree_offsets))
     node_id = np.arange(len(node_tree)) - forest.tree_offsets[node_tree]

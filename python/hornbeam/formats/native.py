@@ -9,6 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from hornbeam._derived import Derived
 from hornbeam._errors import XGBoostError
 from hornbeam._forest import ARRAYS, Forest
 from hornbeam._inputs import Schema, classes_from_json, classes_to_json
@@ -35,6 +36,8 @@ def write(model: Model) -> bytes:
         **{name: values.encode(getattr(model, name), arrays) for name in _PLAIN_FIELDS},
         **{name: _encode_each(getattr(model, name), arrays) for name in _MAPPING_FIELDS},
     }
+    if model.derived is not None:
+        header["derived"] = values.encode(model.derived.to_record(), arrays)
     members: dict[str, bytes | NDArray[Any]] = {"header.json": json.dumps(header).encode()}
     for name, dtype in ARRAYS.items():
         members[f"forest/{name}.npy"] = getattr(model.forest, name).astype(dtype, copy=False)
@@ -71,9 +74,13 @@ def read(data: bytes) -> Model:
     fields = {name: values.decode(header[name], arrays) for name in _PLAIN_FIELDS}
     for name in ("params", *_MAPPING_FIELDS):
         fields[name] = {key: values.decode(value, arrays) for key, value in header[name].items()}
+    schema = Schema.from_json(header["schema"])
+    if "derived" in header:
+        steps = values.decode(header["derived"], arrays)
+        fields["derived"] = Derived.from_record(schema.n_features, steps)
     return Model(
         forest=_read_forest(header["forest"], members),
-        schema=Schema.from_json(header["schema"]),
+        schema=schema,
         classes=None if header["classes"] is None else classes_from_json(header["classes"]),
         **fields,
     )

@@ -76,5 +76,5 @@ def _scores(source: Any, importance_type: str, fmap: FilePath) -> list[tuple[str
     if isinstance(source, Mapping):
         return list(source.items())
     model = model_of(source)
-    scores = model.forest.importance(importance_type)
+    scores = model.importance(importance_type)
     return [(name, float(scores[i])) for i, (name, _) in used_columns(model, fmap).items()]

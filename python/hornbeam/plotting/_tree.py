@@ -36,7 +36,7 @@ class _Box:
 def _one_tree(booster: Any, tree_idx: int, num_trees: int | None) -> Model:
     if num_trees is not None and tree_idx not in (0, num_trees):
         raise ValueError("num_trees is an old name for tree_idx. Give only one of them.")
-    model = model_of(booster)
+    model = model_of(booster).as_trees_see_it()
     index, count = (
         operator.index(tree_idx if num_trees is None else num_trees),
         model.forest.n_trees,

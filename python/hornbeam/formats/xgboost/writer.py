@@ -25,7 +25,7 @@ def can_express(model: Model) -> bool:
     """Whether XGBoost can predict what the model does."""
     forest = model.forest
     largest = max(np.abs(forest.value).max(initial=0), np.abs(forest.intercept).max())
-    fits = largest <= FLOAT32_MAX
+    fits = largest <= FLOAT32_MAX and model.derived is None
     return bool(fits and forest.combine == "sum" and forest.leaf_size in (1, forest.n_outputs))
 
 

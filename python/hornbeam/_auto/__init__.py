@@ -1,0 +1,1 @@
+"""The recipe behind AutoClassifier and AutoRegressor. `ensemble.fit_ensemble` runs it."""
