@@ -20,7 +20,7 @@ template <class Code, class AddRow>
   for (size_t index = 0; index < rows.size(); ++index) {
     const size_t ahead = list[index + kLookAhead];
     __builtin_prefetch(codes + ahead * stride);
-    __builtin_prefetch(codes + ahead * stride + n_slots - 1);
+    if (n_slots * sizeof(Code) > 16) __builtin_prefetch(codes + ahead * stride + n_slots - 1);
     __builtin_prefetch(words + ahead);
     const size_t row = list[index];
     add_row(codes + row * stride, words[row]);

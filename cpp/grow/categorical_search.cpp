@@ -6,11 +6,62 @@
 // rest, and a set's gain pays for the number of sets that it was chosen from.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "grow/category_kernels.h"
 #include "grow/split_search.h"
 #include "simd/elementary.h"
 
 namespace hornbeam {
+namespace {
+
+// Drops categories from the middle of the keys' range, but keeps at least n_wanted at each end.
+size_t drop_middle(double* keys, uint32_t* indices, size_t size, size_t n_wanted) {
+  constexpr size_t kClasses = 256;
+  double low = keys[0];
+  double high = keys[0];
+  for (const double key : std::span(keys, size)) {
+    low = std::min(low, key);
+    high = std::max(high, key);
+  }
+  const double scale = (kClasses - 0.5) / (high - low);
+  if (!std::isnormal(scale)) return size;
+  const auto class_of = [=](double key) { return static_cast<uint32_t>((key - low) * scale); };
+  uint32_t counts[kClasses] = {};
+  for (const double key : std::span(keys, size)) ++counts[class_of(key)];
+  size_t begin = 0;
+  size_t end = kClasses;
+  for (size_t kept = 0; kept < n_wanted;) kept += counts[begin++];
+  for (size_t kept = 0; kept < n_wanted;) kept += counts[--end];
+  if (begin >= end) return size;
+  size_t n_kept = 0;
+  for (size_t index = 0; index < size; ++index) {
+    const bool keep = class_of(keys[index]) - begin >= end - begin;
+    keys[n_kept] = keys[index];
+    indices[n_kept] = indices[index];
+    n_kept += keep ? 1 : 0;
+  }
+  return n_kept;
+}
+
+// Some of the keyed categories in order, with the true first and last n_wanted among them.
+std::span<uint32_t> sort_ends(CategoryScratch& scratch, size_t size, size_t n_wanted) {
+  constexpr size_t kFew = 256;
+  double* keys = scratch.keys.data();
+  uint32_t* indices = scratch.indices.data();
+  if (size > 2 * n_wanted + 32) size = drop_middle(keys, indices, size, n_wanted);
+  const std::span order(scratch.order.reserve(size), size);
+  if (size <= kFew) {
+    kernels<CategoryKernels>().sort_few(keys, indices, size, order.data());
+    return order;
+  }
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [keys](uint32_t place) { return keys[place]; });
+  for (uint32_t& place : order) place = indices[place];
+  return order;
+}
+
+}  // namespace
 
 // With several outputs or classes there is no best order. The one that varies most stands for all.
 size_t SplitSearch::most_telling_lane(const ColumnSums& sums, size_t n_bins) const {
@@ -33,32 +84,43 @@ size_t SplitSearch::most_telling_lane(const ColumnSums& sums, size_t n_bins) con
   return static_cast<size_t>(std::ranges::max_element(spread) - spread.begin());
 }
 
-void SplitSearch::order_categories(const ColumnSums& sums, size_t n_bins, bool many) {
+// Lists the categories that may be in a set, with the keys that order them. Returns their number.
+size_t SplitSearch::key_categories(const ColumnSums& sums, size_t n_bins, bool many) {
   const GainRule& rule = context_.rule;
   const bool newton = rule.criterion == Criterion::newton;
   const size_t channel = most_telling_lane(sums, n_bins) * (newton ? 2 : 1);
   const double prior = context_.options.cat_smoothing * context_.statistics.mean_row_weight;
-  const double node_weight = newton ? sums_.totals[channel + 1] : weight_up_to(sums, sums.n_cuts);
-  const double mean = sums_.totals[channel] / node_weight;
-  scratch_.order.clear();
+  const double least = std::max(1., many ? prior : 0);
+  uint32_t* indices = scratch_.indices.reserve(n_bins);
+  double* weights = scratch_.weights.reserve(n_bins);
+  double* keys = scratch_.keys.reserve(n_bins);
+  size_t size = 0;
   double before = 0;
   for (uint32_t index = 0; index < n_bins; ++index) {
     const double running = weight_up_to(sums, index);
-    double weight = running - std::exchange(before, running);
-    if (weight == 0 || (many && weight < prior)) continue;
-    if (newton) weight = sum_in_bin(sums, channel + 1, index);
-    const double sum = sum_in_bin(sums, channel, index);
-    const double key = prior > 0 ? (mean * weight - sum) / std::sqrt(weight + prior)
-                                 : newton_step(rule, sum, weight, -1e300, 1e300);
-    scratch_.order.emplace_back(key, index);
+    indices[size] = index;
+    weights[size] = running - before;
+    size += running - before >= least ? 1 : 0;
+    before = running;
   }
+  for (size_t place = 0; place < size; ++place) {
+    keys[place] = sum_in_bin(sums, channel, indices[place]);
+    if (newton && channel > 0) weights[place] = sum_in_bin(sums, channel + 1, indices[place]);
+    if (prior == 0) keys[place] = newton_step(rule, keys[place], weights[place], -1e300, 1e300);
+  }
+  if (prior > 0) {
+    const double weight = newton ? sums_.totals[channel + 1] : weight_up_to(sums, sums.n_cuts);
+    kernels<CategoryKernels>().significance(keys, weights, size, sums_.totals[channel] / weight,
+                                            prior, keys);
+  }
+  return size;
 }
 
 // For sets of 1 to `size` categories. Under pure noise the best of m splits gains about 2 log m
 // times the noise, but sets overlap; the factor here did best on held-out data.
 const double* SplitSearch::selection_penalties(size_t n_categories, size_t size) {
   constexpr double kFactor = 1.2;
-  if (context_.statistics.noise == 0) return nullptr;
+  if (context_.options.cat_smoothing == 0 || context_.statistics.noise == 0) return nullptr;
   double* penalties = scratch_.penalties.reserve(size);
   for (size_t place = 0; place < size; ++place) {
     penalties[place] = static_cast<double>(n_categories - place) / static_cast<double>(place + 1);
@@ -105,21 +167,12 @@ void SplitSearch::consider_categories(uint32_t column, const ColumnSums& sums) {
   if (n_categories < options.max_cat_to_onehot) {
     return consider_single_categories(column, sums, missing);
   }
-  order_categories(sums, sums.n_cuts + (missing.empty() ? 1 : 0),
-                   n_categories > options.max_cat_threshold);
-  auto& order = scratch_.order;
-  const size_t size = std::min(order.size(), std::max<size_t>(2, options.max_cat_threshold) - 1);
+  const size_t n_keyed = key_categories(sums, sums.n_cuts + (missing.empty() ? 1 : 0),
+                                        n_categories > options.max_cat_threshold);
+  const size_t size = std::min(n_keyed, std::max<size_t>(2, options.max_cat_threshold) - 1);
   if (size == 0) return;
-  const double* penalties = selection_penalties(order.size(), size);
-  // Only the two ends need to be in order.
-  if (order.size() > 3 * size) {
-    std::ranges::nth_element(order, order.begin() + static_cast<ptrdiff_t>(size));
-    std::nth_element(order.begin() + static_cast<ptrdiff_t>(size),
-                     order.end() - static_cast<ptrdiff_t>(size), order.end());
-    order.erase(order.begin() + static_cast<ptrdiff_t>(size),
-                order.end() - static_cast<ptrdiff_t>(size));
-  }
-  std::ranges::sort(order);
+  const double* penalties = selection_penalties(n_keyed, size);
+  const std::span<uint32_t> order = sort_ends(scratch_, n_keyed, size);
 
   const size_t n_channels = node_.totals.size();
   double* running = scratch_.sums.reserve(n_channels * size);
@@ -127,7 +180,7 @@ void SplitSearch::consider_categories(uint32_t column, const ColumnSums& sums) {
     for (size_t channel = 0; channel < n_channels; ++channel) {
       double sum = 0;
       for (size_t place = 0; place < size; ++place) {
-        running[channel * size + place] = sum += sum_in_bin(sums, channel, order[place].second);
+        running[channel * size + place] = sum += sum_in_bin(sums, channel, order[place]);
       }
     }
     const Candidates candidates{running, size, size, nullptr, 0, penalties};
@@ -135,7 +188,7 @@ void SplitSearch::consider_categories(uint32_t column, const ColumnSums& sums) {
     if (!accept(column, candidates, result)) continue;
     swap_sides();
     for (size_t place = 0; place <= result.index; ++place) {
-      best_.categories_right.push_back(static_cast<int32_t>(sums.bin(order[place].second)));
+      best_.categories_right.push_back(static_cast<int32_t>(sums.bin(order[place])));
     }
     best_.missing_left = true;
     best_.saw_missing = !missing.empty();

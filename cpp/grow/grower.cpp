@@ -76,7 +76,6 @@ class Grower::Schedule {
     const PhaseTimer timer(Phase::gradients);
     RowSet bag = context.partitioner.start_tree(rows, workspaces_[0].row_bits);
     context.statistics.prepare(rows, context.options, bag.bits.get(), bag.size, context.collective);
-    if (context.penalizes_sets) context.statistics.measure_noise(context.collective);
     context.set_units();
     const size_t size = context.statistics.n_channels * histogram_stride(context.planes);
     for (Workspace& workspace : workspaces_) workspace.histograms.set_size(size);

@@ -107,6 +107,7 @@ void quantize(const PairBlock& block, const uint64_t* bag, const Quantization& g
   const Longs lane_bits = broadcast<int64_t>(1) << lane_numbers<int64_t>();
   Doubles gradient_total{};
   Doubles hessian_total{};
+  Doubles square_total{};
   const auto put = [](int64_t* target, Longs values, size_t n_lanes) {
     if (n_lanes == kCount) return store(target, values);
     for (size_t lane = 0; lane < n_lanes; ++lane) {
@@ -120,6 +121,7 @@ void quantize(const PairBlock& block, const uint64_t* bag, const Quantization& g
     copies = (lane_bits & in_bag) != 0 ? copies : Doubles{};
     gradients = max(rounded(gradients * how.gradient_factor), broadcast(how.least_gradient));
     hessians = max(rounded(hessians * how.hessian_factor), broadcast(1.));
+    square_total += rounded(gradients * gradients * how.square_factor) * copies;
     gradients *= copies;
     hessians *= copies;
     gradient_total += gradients;
@@ -131,6 +133,7 @@ void quantize(const PairBlock& block, const uint64_t* bag, const Quantization& g
   });
   totals[0] = sum_of(gradient_total);
   totals[1] = sum_of(hessian_total);
+  totals[2] = sum_of(square_total);
 }
 
 constexpr QuantizeKernels kTable{measure, quantize};

@@ -33,6 +33,7 @@ struct Quantization {
   double gradient_factor;
   double hessian_factor;
   double least_gradient;
+  double square_factor;  // keeps the sum of the squared gradients exact
   // A word is gradient * 2^shift + hessian. With 0 it is the gradient alone.
   int shift;
 };
@@ -41,6 +42,7 @@ struct QuantizeKernels {
   PairMeasure (*measure)(const PairBlock& block, bool saturates);
   // `words` may be the pairs themselves, and `hessians` null. Rows outside the bag become 0.
   // No hessian is rounded to 0, so a sum of hessians is 0 only if it has no rows.
+  // `totals` gets the sums of the gradients, the hessians and the squared gradients.
   void (*quantize)(const PairBlock& block, const uint64_t* bag, const Quantization& how,
                    int64_t* words, int64_t* hessians, double* totals);
 };

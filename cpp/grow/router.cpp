@@ -94,13 +94,15 @@ void Router::for_each_block(const Visit& visit) const {
     const PhaseTimer timer(Phase::margins);
     RowTest::Scratch labels;
     RowTest::Scratch scratch;
+    uint64_t wanted[kBlockRows / 64] = {};
     for (size_t first = begin; first < end; first += kBlockRows) {
       const size_t n_rows = std::min(kBlockRows, end - first);
       std::fill_n(labels.bytes, round_up(n_rows, 64), 0);
       for (const Step& step : steps_) {
         const RowTest& test = tests_[step.test];
-        kernel.relabel(test.bytes(first, n_rows, scratch), test.test(), n_rows, step.from, step.to,
-                       labels.bytes);
+        if (test.looks_up()) kernel.find_label(labels.bytes, n_rows, step.from, wanted);
+        kernel.relabel(test.bytes(first, n_rows, wanted, scratch), test.test(), n_rows, step.from,
+                       step.to, labels.bytes);
       }
       if (!deep_) {
         visit(first, std::span<const uint8_t>(labels.bytes, n_rows), thread);

@@ -132,6 +132,14 @@ void relabel(const uint8_t* codes, const ByteTest& test, size_t n_rows, uint8_t 
   });
 }
 
+void find_label(const uint8_t* labels, size_t n_rows, uint8_t label, uint64_t* bits) {
+  for (size_t first = 0; first < n_rows; first += 64) {
+    const uint64_t word =
+        test_word(labels + first, [=](Bytes own) { return as<Bytes>(own == label); });
+    bits[first / 64] = word & (~uint64_t{0} >> (64 - min<size_t>(64, n_rows - first)));
+  }
+}
+
 size_t take_flags(uint8_t* flags, size_t n_flags, uint32_t* places) {
   size_t count = 0;
   for (size_t first = 0; first < n_flags; first += 64) {
@@ -145,7 +153,7 @@ size_t take_flags(uint8_t* flags, size_t n_flags, uint32_t* places) {
   return count;
 }
 
-constexpr RowKernels kTable{split_bits, split_list, list_bits, relabel, take_flags};
+constexpr RowKernels kTable{split_bits, split_list, list_bits, relabel, find_label, take_flags};
 
 }  // namespace
 

@@ -29,6 +29,8 @@ struct RowKernels {
   // Rows labelled `from` that go right are labelled `to`.
   void (*relabel)(const uint8_t* codes, const ByteTest& test, size_t n_rows, uint8_t from,
                   uint8_t to, uint8_t* labels);
+  // Sets the bits of the rows that have the label.
+  void (*find_label)(const uint8_t* labels, size_t n_rows, uint8_t label, uint64_t* bits);
   // Lists the flags that are 0xff, and clears them.
   size_t (*take_flags)(uint8_t* flags, size_t n_flags, uint32_t* places);
 };

@@ -68,8 +68,9 @@ RowSet RowPartitioner::take_left(RowSet& rows, const RowTest& test, Pool<uint64_
       size_t count = 0;
       for (size_t first = begin; first < end; first += kBlockRows) {
         const size_t size = std::min(kBlockRows, end - first);
-        count += kernel.split_bits(test.bytes(first, size, bytes), test.test(), divide_up(size, 64),
-                                   &rows.bits[first / 64], &left.bits[first / 64]);
+        count +=
+            kernel.split_bits(test.bytes(first, size, &rows.bits[first / 64], bytes), test.test(),
+                              divide_up(size, 64), &rows.bits[first / 64], &left.bits[first / 64]);
       }
       n_left += count;
     });

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "simd/dispatch.h"
+
 namespace hornbeam {
 
 RowTest::RowTest(const Dataset& dataset, const BinRule& rule)
@@ -36,7 +38,8 @@ RowTest::RowTest(const Dataset& dataset, const BinRule& rule)
   }
 }
 
-const uint8_t* RowTest::bytes(size_t first_row, size_t n_rows, Scratch& scratch) const {
+const uint8_t* RowTest::bytes(size_t first_row, size_t n_rows, const uint64_t* wanted,
+                              Scratch& scratch) const {
   if (codes_ != nullptr) return codes_ + first_row;
   const StoredColumn& stored = dataset_->column(column_);
   if (stored.sparse()) {
@@ -52,8 +55,13 @@ const uint8_t* RowTest::bytes(size_t first_row, size_t n_rows, Scratch& scratch)
   with_width(slot.width, [&]<class Code>(Code) {
     const Code* bins = reinterpret_cast<const Code*>(slot.codes) + first_row;
     if (!left_bins_.empty()) {
-      std::transform(bins, bins + n_rows, scratch.bytes,
-                     [left = left_bins_.begin()](Code bin) { return !left[bin]; });
+      uint32_t rows[kBlockRows + 64];
+      size_t word = 0;
+      const size_t size = kernels<RowKernels>().list_bits(wanted, word, divide_up(n_rows, 64),
+                                                          false, kBlockRows + 64, rows);
+      std::fill_n(scratch.bytes, n_rows, 0);
+      const auto left = left_bins_.begin();
+      for (const uint32_t row : std::span(rows, size)) scratch.bytes[row] = !left[bins[row]];
       return;
     }
     // In the codes' own width, which the compiler can vectorise.

@@ -31,8 +31,11 @@ class RowTest {
   RowTest(const Dataset& dataset, const BinRule& rule);
 
   const ByteTest& test() const { return test_; }
-  // For at most kBlockRows rows.
-  const uint8_t* bytes(size_t first_row, size_t n_rows, Scratch& scratch) const;
+  // Whether each row's byte costs a lookup, so that it pays to say which are wanted.
+  bool looks_up() const { return codes_ == nullptr && !left_bins_.empty(); }
+  // For at most kBlockRows rows. If looks_up(), `wanted` has a bit for each.
+  const uint8_t* bytes(size_t first_row, size_t n_rows, const uint64_t* wanted,
+                       Scratch& scratch) const;
   const uint8_t* bytes(std::span<const uint32_t> rows, Scratch& scratch) const;
 
   bool goes_left(uint32_t row) const {

@@ -12,17 +12,6 @@ ColumnSums SplitSearch::in_histogram(uint32_t column) const {
           .n_cuts = context_.dataset.n_bins(column) - size_t{1}};
 }
 
-double SplitSearch::weight_up_to(const ColumnSums& sums, size_t index) const {
-  if (index == sums.n_cuts) return context_.statistics.weight_of(sums_.totals);
-  return context_.statistics.weight_of(sums.sums + index, sums.stride);
-}
-
-double SplitSearch::sum_in_bin(const ColumnSums& sums, size_t channel, size_t index) const {
-  const double* running = sums.sums + channel * sums.stride;
-  return (index == sums.n_cuts ? sums_.totals[channel] : running[index]) -
-         (index == 0 ? 0 : running[index - 1]);
-}
-
 Sums SplitSearch::missing_sums(uint32_t column, const ColumnSums& sums) const {
   if (sums.bin(sums.n_cuts) != context_.dataset.cuts().missing_bin(column) ||
       weight_up_to(sums, sums.n_cuts - 1) == weight_up_to(sums, sums.n_cuts)) {

@@ -22,7 +22,10 @@ struct ColumnSums {
 };
 
 struct CategoryScratch {
-  std::vector<std::pair<double, uint32_t>> order;
+  Buffer<uint32_t> indices;
+  Buffer<uint32_t> order;
+  Buffer<double> weights;
+  Buffer<double> keys;
   Buffer<double> sums;
   Buffer<double> penalties;
 };
@@ -45,8 +48,15 @@ class SplitSearch {
 
  private:
   uint64_t priority(uint32_t column) const { return ties_.priority(column); }
-  double weight_up_to(const ColumnSums& sums, size_t index) const;
-  double sum_in_bin(const ColumnSums& sums, size_t channel, size_t index) const;
+  double weight_up_to(const ColumnSums& sums, size_t index) const {
+    if (index == sums.n_cuts) return context_.statistics.weight_of(sums_.totals);
+    return context_.statistics.weight_of(sums.sums + index, sums.stride);
+  }
+  double sum_in_bin(const ColumnSums& sums, size_t channel, size_t index) const {
+    const double* running = sums.sums + channel * sums.stride;
+    return (index == sums.n_cuts ? sums_.totals[channel] : running[index]) -
+           (index == 0 ? 0 : running[index - 1]);
+  }
   // Empty if the node has no missing value.
   Sums missing_sums(uint32_t column, const ColumnSums& sums) const;
   ScanResult scan(const Candidates& candidates) const {
@@ -64,7 +74,7 @@ class SplitSearch {
 
   void consider_categories(uint32_t column, const ColumnSums& sums);
   void consider_single_categories(uint32_t column, const ColumnSums& sums, const Sums& missing);
-  void order_categories(const ColumnSums& sums, size_t n_bins, bool many);
+  size_t key_categories(const ColumnSums& sums, size_t n_bins, bool many);
   const double* selection_penalties(size_t n_categories, size_t size);
   size_t most_telling_lane(const ColumnSums& sums, size_t n_bins) const;
 

@@ -1,7 +1,6 @@
 #include "grow/statistics.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <limits>
 
@@ -165,8 +164,8 @@ void Statistics::prepare(const TrainingRows& rows, const GrowOptions& options, c
       .gradient_factor = std::ldexp(1., format.bits[0] - range.top[0]),
       .hessian_factor = unit_hessian ? 1 : std::ldexp(1., format.bits[1] - range.top[1]),
       .least_gradient = by_class ? 1 : -std::numeric_limits<double>::infinity(),
+      .square_factor = std::ldexp(1., kSumBits - exponent_above(range.n_rows) - 2 * format.bits[0]),
       .shift = format.shift};
-  square_scale_ = std::ldexp(1., kSumBits - exponent_above(range.n_rows) - 2 * format.bits[0]);
   const double weight_unit = whole ? 1 : 1 / weight_scale_;
   gradient_quantum = rows.traits.gradient_unit * weight_unit / how.gradient_factor;
   hessian_quantum =
@@ -175,20 +174,26 @@ void Statistics::prepare(const TrainingRows& rows, const GrowOptions& options, c
   hessians_are_counts = unit_hessian;
   counts_rows = options.min_leaf_rows > 1 && (by_class || !unit_hessian || !copies.empty());
   n_channels = (by_class ? n_lanes : 2 * n_lanes) + (counts_rows ? 1 : 0);
-  quantize(rows, bag, how);
+  std::vector<double> squares = quantize(rows, bag, how);
   if (counts_rows) {
     if (ones_.size() != n_rows_) ones_ = Buffer<int64_t>(n_rows_, 1);
     words.push_back({ones_.data(), n_channels - 1, 0});
     totals[n_channels - 1] = static_cast<double>(n_in_bag);
   }
   double sampled[] = {static_cast<double>(n_in_bag), static_cast<double>(n_rows_)};
-  sum_among_workers(collective,
-                    std::array{std::span(totals.data(), n_channels), std::span<double>(sampled)});
+  sum_among_workers(collective, std::array{std::span(totals.data(), n_channels),
+                                           std::span<double>(sampled), std::span(squares)});
+  noise = 0;
+  for (size_t output = 0; output < rows.n_outputs && !by_class; ++output) {
+    noise += squares[output] / how.square_factor / std::max(1., totals[2 * output + 1]);
+  }
   const double share = rows.bag.empty() ? 1 : sampled[0] / sampled[1];
   mean_row_weight = weight_of(totals.data()) / std::max(1., range.n_rows * share);
 }
 
-void Statistics::quantize(const TrainingRows& rows, const uint64_t* bag, const Quantization& how) {
+// Returns the sum of each output's squared gradients.
+std::vector<double> Statistics::quantize(const TrainingRows& rows, const uint64_t* bag,
+                                         const Quantization& how) {
   const bool two_words = how.shift == 0 && classes.empty();
   auto* first_words = reinterpret_cast<int64_t*>(rows.pairs.data());
   int64_t* second_words = two_words ? hessians_.reserve(rows.pairs.size()) : nullptr;
@@ -199,20 +204,21 @@ void Statistics::quantize(const TrainingRows& rows, const uint64_t* bag, const Q
   }
 
   const size_t n_blocks = divide_up(n_rows_, kBlockRows);
-  const size_t stride = round_up(n_channels, 8);
+  const size_t stride = round_up(n_channels + rows.n_outputs, 8);
   std::vector<double> partial(team_size() * stride);
   parallel_for(rows.n_outputs * n_blocks, [&](size_t task, size_t thread) {
     const size_t output = task / n_blocks;
     const size_t first = task % n_blocks * kBlockRows;
     const size_t place = output * n_rows_ + first;
     const PairBlock pairs = block(rows, output, task % n_blocks);
-    double sums[2];
+    double sums[3];
     kernels<QuantizeKernels>().quantize(pairs, bag + first / 64, how, first_words + place,
                                         two_words ? second_words + place : nullptr, sums);
     double* own = &partial[thread * stride];
     if (classes.empty()) {
       own[2 * output] += sums[0];
       own[2 * output + 1] += sums[1];
+      own[n_channels + output] += sums[2];
       return;
     }
     // Neighbouring rows use different counters, and so don't wait for each other.
@@ -223,33 +229,10 @@ void Statistics::quantize(const TrainingRows& rows, const uint64_t* bag, const Q
     for (size_t at = 0; at < by_class.size(); ++at)
       own[at / 4] += static_cast<double>(by_class[at]);
   });
+  for (size_t at = stride; at < partial.size(); ++at) partial[at % stride] += partial[at];
   totals = Sums(n_channels);
-  for (size_t at = 0; at < partial.size(); ++at) {
-    if (at % stride < n_channels) totals[at % stride] += partial[at];
-  }
-}
-
-void Statistics::measure_noise(const Collective& collective) {
-  noise = 0;
-  if (!classes.empty()) return;
-  for (size_t index = 0; index < words.size(); ++index) {
-    const Words& word = words[index];
-    if (word.channel % 2 != 0 || word.channel >= 2 * n_lanes) continue;
-    std::atomic<int64_t> sum = 0;
-    parallel_ranges(n_rows_, 4 * kBlockRows, [&](size_t begin, size_t end, size_t /*thread*/) {
-      int64_t own = 0;
-      for (size_t row = begin; row < end; ++row) {
-        const double count = copies.empty() ? 1 : std::max(1., copies[row]);
-        const double gradient = static_cast<double>(word.values[row] >> word.shift) / count;
-        own +=
-            static_cast<int64_t>(gradient * gradient * square_scale_) * static_cast<int64_t>(count);
-      }
-      sum += own;
-    });
-    int64_t total = sum;
-    collective.sum({&total, 1});
-    noise += static_cast<double>(total) / square_scale_ / std::max(1., totals[word.channel + 1]);
-  }
+  std::copy_n(partial.data(), n_channels, totals.data());
+  return {&partial[n_channels], &partial[n_channels] + rows.n_outputs};
 }
 
 void Statistics::unpack(std::span<const uint32_t> rows, double* values) const {

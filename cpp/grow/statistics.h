@@ -65,9 +65,7 @@ class Statistics {
   double mean_row_weight = 0;  // in quanta
 
   // The mean squared gradient per unit of hessian: what one split on noise gains, on average.
-  // Only categorical splits need it, so it takes a pass of its own.
   double noise = 0;
-  void measure_noise(const Collective& collective);
 
   // Packed sums overflow after this many rows, each counted `copies` times. 0 means never.
   size_t flush_after = 0;
@@ -80,11 +78,11 @@ class Statistics {
   PairBlock block(const TrainingRows& rows, size_t output, size_t index) const;
   Range measure(const TrainingRows& rows, const Collective& collective) const;
   static Format choose_format(const Range& range, bool unit_hessian, int precision);
-  void quantize(const TrainingRows& rows, const uint64_t* bag, const Quantization& how);
+  std::vector<double> quantize(const TrainingRows& rows, const uint64_t* bag,
+                               const Quantization& how);
 
   size_t n_rows_ = 0;
   double weight_scale_ = 0;
-  double square_scale_ = 0;  // keeps a sum of squared gradients exact
   Buffer<int64_t> hessians_;
   Buffer<int64_t> ones_;
 };

@@ -50,8 +50,6 @@ TreeContext::TreeContext(const Dataset& table, GrowOptions grow_options, const C
         (table.column(column).has_missing || direction(column) != 0)) {
       special_columns.push_back(column);
     }
-    penalizes_sets |= options.cat_smoothing > 0 && table.cuts().categorical(column) &&
-                      table.cuts().missing_bin(column) >= options.max_cat_to_onehot;
     require(direction(column) == 0 || !table.cuts().categorical(column), "Column ", column,
             " is categorical, so it has no order for a monotone constraint.");
   }

@@ -56,7 +56,6 @@ struct TreeContext {
   double gain_unit = 1;
   // Those in histograms that are categorical, are constrained or have missing values.
   std::vector<uint32_t> special_columns;
-  bool penalizes_sets = false;  // of categories
   ColumnSampler sampler;
   RowPartitioner partitioner;
 };
