@@ -5,6 +5,7 @@ import numpy as np
 import hornbeam
 from bench import Comparison, seconds
 from bench.suites.predict import in_xgboost, repeated, trained_models
+from hornbeam._model import model_of
 
 # Rows times nodes in each case, which keeps XGBoost near half a second.
 WORK = {"pred_contribs": 2e7, "pred_interactions": 4e6}
@@ -15,7 +16,7 @@ MOST_COLUMNS_FOR_INTERACTIONS = 100
 def run(options):
     tables = {kind: Comparison(f"{title}, per row") for kind, title in TITLES.items()}
     for case, model, X in trained_models(options):
-        n_nodes = len(model.get_booster().trees_to_dataframe())
+        n_nodes = len(model_of(model).forest.left)
         for kind, table in tables.items():
             if kind == "pred_interactions" and X.shape[1] > MOST_COLUMNS_FOR_INTERACTIONS:
                 continue

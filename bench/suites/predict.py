@@ -4,6 +4,8 @@ All run the same trees, which hornbeam trains and hands over in XGBoost's format
 bonsai-gbt reads neither, so it trains its own to the same depth.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -25,9 +27,10 @@ REAL_TABLES = {
     "flights": (6, 100),
     "amazon_access": (6, 100),
 }
+AS_FRAMES = ("adult", "flights", "amazon_access")  # with their categories
 
 
-def trained_models(options, depths=(3, 6, 8, 10, 12)):
+def trained_models(options):
     """Yields each case's name, a fitted estimator and some held-out rows."""
 
     def fit(split, depth, rounds=100):
@@ -35,7 +38,7 @@ def trained_models(options, depths=(3, 6, 8, 10, 12)):
         model = make_model("hornbeam", split.classifies, settings)
         return model.fit(split.X, split.y), split.X_test
 
-    for depth in depths:
+    for depth in (3, 6, 8, 10, 12):
         if options.wants(case := f"28 columns, depth {depth}"):
             yield case, *fit(data.synthetic(100_000, 28), depth)
     if options.wants(case := "28 columns, 30% missing, depth 6"):
@@ -47,8 +50,18 @@ def trained_models(options, depths=(3, 6, 8, 10, 12)):
             case := f"{name}, depth {depth}"
         ):
             split = data.load_table(options.data, name, 10_000 if "mnist" in name else 60_000)
-            has_categories = len(split.X.select_dtypes("category").columns) > 0
-            yield case, *fit(split if has_categories else split.as_arrays(), depth, rounds)
+            split = for_xgboost(split) if name in AS_FRAMES else split.as_arrays()
+            yield case, *fit(split, depth, rounds)
+
+
+def for_xgboost(split):
+    """XGBoost refuses a category that training didn't see, and rounds numbers to float32."""
+    X, X_test = split.X.copy(), split.X_test.copy()
+    for name in X.select_dtypes("category"):
+        X[name] = X[name].cat.remove_unused_categories()
+        X_test[name] = X_test[name].cat.set_categories(X[name].cat.categories)
+    floats = dict.fromkeys(X.select_dtypes("float"), np.float32)
+    return replace(split, X=X.astype(floats), X_test=X_test.astype(floats))
 
 
 def in_xgboost(model, threads):
@@ -96,7 +109,8 @@ def in_onedal(booster, classifies, threads):
     import daal4py
 
     daal4py.daalinit(threads)
-    converted = daal4py.mb.convert_model(booster)
+    with np.errstate(over="ignore"):
+        converted = daal4py.mb.convert_model(booster)
     return converted.predict_proba if classifies else converted.predict
 
 
@@ -139,7 +153,7 @@ def one_row(options, calls, X):
     table = Comparison("predict_proba on one row: 100 trees of depth 6, 28 columns")
     if options.wants("one row"):
         rows = [X[row : row + 1] for row in range(200)]
-        frames = [pd.DataFrame(row).add_prefix("f") for row in rows[:20]]
+        frames = [pd.DataFrame(row) for row in rows[:20]]
         takes_frames = {k: v for k, v in calls.items() if k != "onnxruntime"}
         for case, inputs, chosen in (("array", rows, calls), ("DataFrame", frames, takes_frames)):
             loops = {name: on_each(call) for name, call in chosen.items()}
