@@ -147,12 +147,14 @@ def run(options):
     names = ["hornbeam", "XGBoost"] if options.has("xgboost") else ["hornbeam"]
     times = Comparison(f"Training features: {rounds} rounds, on {n_rows:,} rows unless stated")
     losses = Comparison("Their test log loss", unit="loss")
+    libraries = {name: importlib.import_module(name.lower()) for name in names}
+    for xgb in libraries.values():  # so that no case pays for imports
+        cross_validate(xgb, data.synthetic(200, 5, n_test=10), PARAMS, 1)
     for case, make_rows, job, params in cases(options, n_rows):
         if options.wants(case):
             arguments = make_rows(), PARAMS | params | {"nthread": options.threads}, rounds
             results = {
-                name: measure(partial(job, importlib.import_module(name.lower()), *arguments))
-                for name in names
+                name: measure(partial(job, xgb, *arguments)) for name, xgb in libraries.items()
             }
             times.add(case, {name: result[0] for name, result in results.items()})
             losses.add(case, {name: result[1] for name, result in results.items()})

@@ -17,7 +17,6 @@ from ._data.features import Binned, Features, InMemory, Rows
 from ._data.fields import FeatureTypes, Fields
 from ._data.row_info import RowInfo
 from ._data.sparse_rules import widened, with_absent_missing
-from ._data.text_files import read_text_file
 from ._errors import XGBoostError
 from ._forest import Forest
 from ._inputs import Schema, Table, count_categories, encode_array, read_table
@@ -88,6 +87,8 @@ class DMatrix(Fields):
             return batched, batched.fields
         fields: dict[str, Any] = {}
         if isinstance(data, str | os.PathLike):
+            from ._data.text_files import read_text_file
+
             data, fields = read_text_file(data)
             self._from_file = True
         table = read_table(data, self.missing, vector_is_column=self._takes_vectors)

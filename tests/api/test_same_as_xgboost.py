@@ -49,7 +49,7 @@ def first_trees_and_slices(xgb):
 
 def boosting_from_a_prediction(xgb):
     dtrain, dtest = matrices(xgb, y)
-    first = xgb.train(SHALLOW, dtrain, 2)
+    first = xgb.train({"alpha": 20, **SHALLOW}, dtrain, 2)
     continued = xgb.train(SHALLOW, dtrain, 2, xgb_model=first).predict(dtest)
     for data in (dtrain, dtest):
         data.set_base_margin(first.predict(data, output_margin=True))
@@ -107,7 +107,7 @@ def callbacks_and_early_stopping(xgb):
 def weights_and_regularisation(xgb):
     frame = pandas.DataFrame(X, columns=list("abcde")).mask(X == 3)
     model = xgb.XGBRegressor(
-        n_estimators=6, gamma=8, reg_alpha=3, reg_lambda=9, max_delta_step=0.7, max_depth=3
+        n_estimators=6, gamma=8, reg_lambda=9, max_delta_step=0.7, max_depth=3
     ).set_params(min_child_weight=60, monotone_constraints={"b": 1})
     model.fit(frame, y, sample_weight=weights)
     contributions = model.get_booster().predict(xgb.DMatrix(frame), pred_contribs=True)
@@ -147,7 +147,7 @@ def survival_times(xgb):
 def learning_to_rank(xgb):
     qid = np.arange(1500) // 15
     model = xgb.XGBRanker(n_estimators=3, eval_metric="ndcg@5", **SHALLOW)
-    model.fit(X, classes, qid=qid, eval_set=[(X, classes)], eval_qid=[qid])
+    model.fit(X, classes, qid=qid, eval_set=[(X, classes)], eval_qid=[qid], verbose=True)
     return [model.predict(X), model.evals_result()["validation_0"]["ndcg@5"]]
 
 

@@ -95,15 +95,14 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         if output_margin:
             return self._apply(_predict.predict_margins, *how)
         model = self._fitted()
-        classes = _classes_of(model, None)
         if not model.objective.startswith(_SIGNED):
             indices = (self._apply(_predict.predict_values, *how) > 0.5).astype(np.intp)
-        elif len(model.forest.intercept) > 1 and not model.objective.startswith("multi:"):
-            indices = (self._apply(_predict.predict_margins, *how) > 0).astype(np.intp)
-        else:
+        elif len(model.forest.intercept) == 1 or model.objective.startswith("multi:"):
             indices = self._apply(_predict.predict_class_indices, *how)
-        labels: NDArray[Any] = classes[indices if len(classes) > 1 else 0 * indices]
-        return labels
+        else:
+            indices = (self._apply(_predict.predict_margins, *how) > 0).astype(np.intp)
+        # Clipping gives a model of one class its only label.
+        return _classes_of(model, None).take(indices, mode="clip")
 
     def predict_proba(
         self,
