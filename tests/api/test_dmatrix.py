@@ -1,10 +1,11 @@
 import gc
 import pickle
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from api_tables import Batches, ranking, regression
+from api_tables import Batches, noisy_matrices, ranking, regression
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
@@ -78,6 +79,18 @@ def test_bins_are_kept_until_they_would_differ(monkeypatch):
     assert_array_equal(
         fitted(data, max_bin=8), fitted(xgb.DMatrix(X, y, weight=weights), max_bin=8)
     )
+
+
+def test_threads_can_train_on_one_matrix_with_any_bins():
+    def trial(number, training, validation):
+        params, log = {"max_bin": 8 << number % 3 * 2, "nthread": 1}, {}
+        xgb.train(params, training, 3, evals=[(validation, "a")], evals_result=log, verbose_eval=0)
+        return log
+
+    expected = [trial(number, *noisy_matrices()) for number in range(3)]
+    shared = noisy_matrices()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda number: trial(number, *shared), range(60))) == expected * 20
 
 
 def test_a_binned_matrix_can_be_pickled():

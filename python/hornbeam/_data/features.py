@@ -48,7 +48,10 @@ class _Again(Generic[Item]):
 
 
 class Features(ABC):
-    """Rows of features, which never change. On a cluster they are one worker's share."""
+    """Rows of features, which never change. On a cluster they are one worker's share.
+
+    Threads may train on them at once, so a method reads what is kept only once.
+    """
 
     n_rows: int
     n_columns: int
@@ -109,8 +112,8 @@ class Features(ABC):
         counts = count_categories(schema, self.tables())
         cuts = _core.data.Cuts(batches, max_bin, counts, n_threads, self.collective)
         dataset = self._dataset(schema, cuts, n_threads)
-        self._for_training = Binned(dataset, cuts, schema, max_bin, weights)
-        return self._for_training
+        binned = self._for_training = Binned(dataset, cuts, schema, max_bin, weights)
+        return binned
 
     def bin_for_scoring(self, training: Binned, n_threads: int) -> Binned:
         """The rows in bins that the splits grown on `training` never cut through."""
@@ -120,8 +123,9 @@ class Features(ABC):
             if kept and kept.cuts is training.cuts:
                 return kept
         dataset = self._dataset(training.schema, training.cuts, n_threads)
-        self._for_scoring = Binned(dataset, training.cuts, training.schema, training.max_bin)
-        return self._for_scoring
+        binned = Binned(dataset, training.cuts, training.schema, training.max_bin)
+        self._for_scoring = binned
+        return binned
 
     def _dataset(self, schema: Schema, cuts: _core.data.Cuts, n_threads: int) -> _core.data.Dataset:
         return _core.data.Dataset(_Again(lambda: self._matrices(schema)), cuts, n_threads)
@@ -205,6 +209,7 @@ class Subset(Features):
         return self._take(self._whole.bin_for_scoring(training, n_threads), n_threads)
 
     def _take(self, whole: Binned, n_threads: int) -> Binned:
-        if self._for_training is None or self._for_training.cuts is not whole.cuts:
-            self._for_training = whole.take(self._rows, n_threads)
-        return self._for_training
+        kept = self._for_training
+        if kept is None or kept.cuts is not whole.cuts:
+            kept = self._for_training = whole.take(self._rows, n_threads)
+        return kept

@@ -102,7 +102,8 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         else:
             indices = (self._apply(_predict.predict_margins, *how) > 0).astype(np.intp)
         # Clipping gives a model of one class its only label.
-        return _classes_of(model, None).take(indices, mode="clip")
+        labels: NDArray[Any] = _classes_of(model, None).take(indices, mode="clip")
+        return labels
 
     def predict_proba(
         self,
