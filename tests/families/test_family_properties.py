@@ -96,9 +96,9 @@ def test_a_raw_frame_with_text(name):
 @pytest.mark.parametrize("name", NAMES[::2])
 def test_a_single_class(name):
     X, _, _ = table()
-    model = small(name).fit(X, ["only"] * len(X))
+    model = small(name, n_estimators=30).fit(X, ["only"] * len(X))
     assert_array_equal(model.predict(X), "only")
-    assert_allclose(model.predict_proba(X), np.ones((len(X), 1)))
+    assert_array_equal(model.predict_proba(X), np.ones((len(X), 1)))
 
 
 @each_estimator

@@ -41,6 +41,10 @@ def _by_target(shares: Doubles, labellings: list[NDArray[Any]]) -> list[Doubles]
     return np.split(shares, np.cumsum(list(map(len, labellings)))[:-1], axis=1)
 
 
+def _as_shares(sums: Doubles) -> Doubles:
+    return sums / sums.sum(axis=1, keepdims=True)
+
+
 def _columns_of(y: Any, earlier: Model | None) -> NDArray[Any]:
     array = as_array(y)
     n_targets = array.shape[1] if array.ndim == 2 else 1
@@ -181,10 +185,11 @@ class RandomForestClassifier(ClassifierMixin, RandomForest):
 
     def predict_proba(self, X: Any) -> Any:
         """The mean of the leaves' class shares, or a list of those if `y` had several columns."""
-        shares = self._shares(X)
-        np.minimum(shares, 1, out=shares)  # a hundred hundredths can round to more
-        model = self._model
-        return _by_target(shares, _labellings(model)) if model.classes is None else shares
+        # A hundred hundredths don't add up to exactly 1, but a unanimous vote should.
+        shares, model = self._shares(X), self._model
+        if model.classes is not None:
+            return _as_shares(shares)
+        return list(map(_as_shares, _by_target(shares, _labellings(model))))
 
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithm of `predict_proba`."""
