@@ -17,7 +17,7 @@ figure, axes = plt.subplots(2, 3, figsize=(12, 6.5), sharex=True, sharey=True, l
 def draw(ax, classifier, weights, title):
     """The classifier's regions, and each row with an area in proportion to its weight."""
     ax.contourf(left, up, classifier.predict(grid).reshape(left.shape), 1, cmap="bwr", alpha=0.15)
-    edges = np.where(classifier.predict(X) != y, "black", "white")
+    edges = np.where(classifier.predict(X) != y, "black", "none")
     ax.scatter(*X.T, s=3000 * weights, c=y, cmap="coolwarm", edgecolors=edges, linewidths=1.5)
     ax.set_title(title)
 

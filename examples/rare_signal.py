@@ -14,11 +14,11 @@ rng = np.random.default_rng(0)
 
 
 def simulate():
-    """Twelve columns, of which the signal differs in five. Also labels, and true weights."""
+    """Twelve columns, of which the signal differs in six. Also labels, and true weights."""
     signal = rng.normal(size=(N_SIGNAL, 12))
     signal[:, 0] = rng.normal(1.5, 0.15, N_SIGNAL)  # a narrow peak
     signal[:, 1] += np.where(signal[:, 2] > 0, 1.5, -1.5)  # a link between two columns
-    signal[:, 3:5] = rng.normal(-1.2, 0.5, (N_SIGNAL, 2))
+    signal[:, 3:6] = rng.normal(-1.4, 0.4, (N_SIGNAL, 3))
     X = np.vstack([rng.normal(size=(N_BACKGROUND, 12)), signal])
     y = np.arange(len(X)) >= N_BACKGROUND
     return X, y, np.where(y, TRUE_RATE * N_BACKGROUND / N_SIGNAL, 1)
@@ -26,7 +26,7 @@ def simulate():
 
 X, y, _ = simulate()
 model = GradientBoostingClassifier(n_estimators=200, max_depth=4, min_samples_leaf=200).fit(X, y)
-cuts = np.linspace(-12, 6, 61)
+cuts = np.linspace(-15, 10, 51)
 
 
 def survivors():
