@@ -143,11 +143,12 @@ TABLES = {
 }
 
 
-@pytest.mark.parametrize("depth", [1, 4])
+@pytest.mark.parametrize(("depth", "splitter"), [(1, "best"), (4, "best"), (6, "random")])
 @pytest.mark.parametrize("name", TABLES)
-def test_probabilities_beat_the_plain_softmax_with_the_same_ranking(name, depth):
+def test_probabilities_beat_the_plain_softmax_with_the_same_ranking(name, depth, splitter):
     X, X_test, y, y_test = train_test_split(*TABLES[name](), test_size=0.5, random_state=0)
-    model = AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth), random_state=0).fit(X, y)
+    learner = DecisionTreeClassifier(max_depth=depth, splitter=splitter)
+    model = AdaBoostClassifier(learner, n_estimators=30, random_state=0).fit(X, y)
     decision, chances = model.decision_function(X_test), model.predict_proba(X_test)
     votes = np.c_[-decision, decision] / 2 if decision.ndim == 1 else decision / 2
     squeezed = np.exp(votes) / np.exp(votes).sum(axis=1, keepdims=True)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -22,25 +21,11 @@ from hornbeam._predict import (
 )
 
 from .adaboost_base import AdaBoost, learner_input, starting_weights
-from .adaboost_odds import fit_scale, scale_of_trees, vote_table, voting_forest
-from .adaboost_training import Boosting, Learners, predicted_codes
+from .adaboost_odds import last, scale_of_foreign, scale_of_trees, staged_votes, voting_forest
+from .adaboost_training import Boosting, Learners
 from .classic import Doubles
 from .classic_odds import class_indices, class_link, log_of, probabilities
 from .classic_rows import TrainingRows
-
-
-def _staged_votes(
-    learners: Iterable[Any], weights: Doubles, classes: NDArray[Any], X: Any
-) -> Iterator[Doubles]:
-    """Foreign learners' weighted votes after each round, of shape (rows, outputs)."""
-    table, total = vote_table(len(classes)), np.zeros((1, 1))
-    for learner, weight in zip(learners, weights, strict=True):
-        total = total + weight * table[predicted_codes(learner, X, classes)]
-        yield total
-
-
-def _last(stages: Iterator[Doubles]) -> Doubles:
-    return deque(stages, maxlen=1)[0]
 
 
 class AdaBoostClassifier(ClassifierMixin, AdaBoost):
@@ -80,7 +65,7 @@ class AdaBoostClassifier(ClassifierMixin, AdaBoost):
 
         learners = _better_than_chance(boost(rows.weights))
         forest = voting_forest(learners)
-        scale = scale_of_trees(forest, rows, task.labels, boost, task.n_threads)
+        scale = scale_of_trees(forest, task, rows, boost)
         forest = forest.replace(tree_weight=forest.tree_weight * scale)
         extras = self._extras(learners, params) | {"node_shares": learners.forest.value}
         link = class_link(len(classes))
@@ -98,10 +83,8 @@ class AdaBoostClassifier(ClassifierMixin, AdaBoost):
         learners = _better_than_chance(
             task.with_learner(self.estimator, X, weights, self.random_state)
         )
-        shares = learners.weights / learners.weights.sum()
-        votes = _last(_staged_votes(learners.foreign, shares, classes, X))
-        scale = fit_scale(votes, task.labels, weights, task.n_threads)
-        extras = self._extras(learners, None) | {"vote_weights": shares * scale}
+        scale = scale_of_foreign(learners, task, self.estimator, X, weights, self.random_state)
+        extras = self._extras(learners, None) | {"vote_weights": learners.shares * scale}
         link = class_link(len(classes))
         model = Model(forest=learners.forest, schema=schema, classes=classes, extras=extras, **link)
         return self._finish(model, learners.foreign)
@@ -129,12 +112,12 @@ class AdaBoostClassifier(ClassifierMixin, AdaBoost):
         if not self._foreign:
             return staged_margins(model, X, n_threads=self._threads())
         X = self._learner_input(X)
-        stages = _staged_votes(self._foreign, self._vote_weights(), self.classes_, X)
+        stages = staged_votes(self._foreign, self._vote_weights(), self.classes_, X)
         return (votes if votes.shape[1] > 1 else votes[:, 0] for votes in stages)
 
     def _margins(self, X: Any) -> Doubles:
         if self._foreign:
-            return _last(self._staged_margins(X))
+            return last(self._staged_margins(X))
         return predict_margins(self._fitted(), X, n_threads=self._threads())
 
     def _decision(self, margins: Doubles, total_weight: float) -> Doubles:

@@ -80,6 +80,11 @@ class Learners:
     node_variance: Doubles
     foreign: tuple[Any, ...] = ()
 
+    @property
+    def shares(self) -> Doubles:
+        """Each learner's share of the weight. A first learner that was too weak has none."""
+        return self.weights / self.weights.sum() if len(self.weights) else np.zeros(1)
+
 
 @dataclass(frozen=True)
 class Boosting:
