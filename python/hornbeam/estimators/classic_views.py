@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from hornbeam._forest import MISSING_LEFT, Forest
+from hornbeam._forest import MISSING_LEFT
 from hornbeam._model import Model
 from hornbeam._predict import predict_leaves
 
@@ -34,8 +34,9 @@ class TreeArrays:
     """The public arrays of scikit-learn's `tree_`. A split on categories has threshold NaN."""
 
     def __init__(
-        self, tree: Forest, value: Doubles, n_rows: NDArray[np.int32], impurity: Doubles
+        self, model: Model, value: Doubles, n_rows: NDArray[np.int32], impurity: Doubles
     ) -> None:
+        self._model, tree = model, model.forest
         leaf = tree.left < 0
         self.n_features = tree.n_features
         self.node_count = len(leaf)
@@ -52,6 +53,10 @@ class TreeArrays:
         self.impurity = impurity
         self.n_node_samples = n_rows.astype(np.intp)
         self.weighted_n_node_samples = tree.cover
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """The leaf that each row falls in."""
+        return predict_leaves(self._model, X)[:, 0].astype(np.intp)
 
     @cached_property
     def parents(self) -> NDArray[np.intp]:
@@ -105,7 +110,7 @@ class _TreeView:
     def tree_(self) -> TreeArrays:
         """The nodes, numbered as in `apply`."""
         value, impurity = self._describe_nodes()
-        return TreeArrays(self._tree.forest, value, self._per_node("node_rows"), impurity)
+        return TreeArrays(self._tree, value, self._per_node("node_rows"), impurity)
 
     @property
     def n_features_in_(self) -> int:
@@ -129,7 +134,7 @@ class _TreeView:
 
     def apply(self, X: Any, check_input: bool = True) -> NDArray[np.intp]:
         """The leaf that each row falls in. Input is always checked."""
-        return predict_leaves(self._tree, X)[:, 0].astype(np.intp)
+        return self.tree_.apply(X)
 
     def decision_path(self, X: Any, check_input: bool = True) -> Any:
         """A sparse matrix with a 1 for each node that each row passes through."""

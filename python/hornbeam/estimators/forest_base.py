@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import MultiOutputMixin
+from sklearn.base import MultiOutputMixin, is_classifier
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from hornbeam._core import families
@@ -198,6 +198,20 @@ class RandomForest(MultiOutputMixin, ClassicEstimator):
         """A sparse matrix of the nodes that each row visits, and where each tree's nodes start."""
         paths = sparse.hstack([tree.decision_path(X) for tree in self.estimators_], format="csr")
         return paths, self._model.forest.tree_offsets.copy()
+
+    @property
+    def estimator(self) -> Any:
+        """An unfitted scikit-learn tree with the forest's tree parameters."""
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+        kind = DecisionTreeClassifier if is_classifier(self) else DecisionTreeRegressor
+        return kind(**tree_params(self, self.criterion), monotonic_cst=self.monotonic_cst)
+
+    @property
+    def estimator_(self) -> Any:
+        """The same as `estimator`, once the forest is fitted."""
+        self._fitted()
+        return self.estimator
 
     @property
     def n_outputs_(self) -> int:

@@ -38,7 +38,7 @@ class GradientBoostingClassifier(ClassifierMixin, GradientBoosting):
     _parameter_constraints: ClassVar[Constraints] = {
         **GradientBoosting._parameter_constraints,
         "loss": [StrOptions({"log_loss", "exponential"}), *_OWN_LOSS],
-        "init": [StrOptions({"zero"}), HasMethods(["fit", "predict_proba"]), None],
+        "init": [StrOptions({"zero"}), None, HasMethods(["fit", "predict_proba"])],
     }
 
     def __init__(
@@ -131,7 +131,7 @@ class GradientBoostingRegressor(RegressorMixin, GradientBoosting):
     _parameter_constraints: ClassVar[Constraints] = {
         **GradientBoosting._parameter_constraints,
         "loss": [StrOptions({"squared_error", "absolute_error", "huber", "quantile"}), *_OWN_LOSS],
-        "init": [StrOptions({"zero"}), HasMethods(["fit", "predict"]), None],
+        "init": [StrOptions({"zero"}), None, HasMethods(["fit", "predict"])],
         "alpha": [Interval(Real, 0, 1, closed="neither")],
     }
 
