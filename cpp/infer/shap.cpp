@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "simd/dispatch.h"
 
@@ -17,6 +18,15 @@ constexpr size_t kMostChunkRows = 1024;
 std::span<const double> points_of_pass(const Quadrature& rule, size_t first_point) {
   return std::span(rule.points)
       .subspan(first_point, std::min(kPointsPerPass, rule.points.size() - first_point));
+}
+
+std::vector<std::vector<size_t>> trees_by_output(const ForestView& forest, TreeRange trees) {
+  std::vector<std::vector<size_t>> lists(forest.n_outputs);
+  for (size_t tree = trees.first; tree < trees.end; ++tree) {
+    for (size_t k = 0; k < forest.leaf_size; ++k)
+      lists[forest.tree_output[tree] + k].push_back(tree);
+  }
+  return lists;
 }
 
 }  // namespace
@@ -35,7 +45,7 @@ class Shap::Worker {
         columns_(shap.packed_.columns),
         group_rows_(group_rows),
         keys_(columns_.size() * most_rows),
-        sums_(n_sums(shap) * most_rows),
+        sums_(n_sums(shap) * most_rows, 0),
         products_(n_places(shap) * kPointsPerPass * group_rows),
         cases_((shap.depth_ + 1) * group_rows),
         ancestors_(shap.depth_ + 1) {}
@@ -51,8 +61,6 @@ class Shap::Worker {
       }
     }
   }
-
-  void clear() { std::fill_n(sums_.data(), n_sums(shap_) * round_up(n_rows_, group_rows_), 0); }
 
   void add(size_t tree, size_t component) {
     const Walker& walker = shap_.packed_.walker;
@@ -84,25 +92,26 @@ class Shap::Worker {
     }
   }
 
-  // A pair's two entries have half of its credit each, and the diagonal has what is left.
-  void write(double* out, size_t row_step) const {
+  // Moves the sums of the ascending `columns` to `out`, and leaves zeros. A pair's two entries have
+  // half of its credit each, and the diagonal has what is left.
+  void flush(std::span<const uint32_t> columns, double* out, size_t row_step) {
     const std::span<const uint32_t> features = shap_.features_;
     const size_t width = shap_.packed_.forest.n_features + 1;
     const size_t diagonal = shap_.pairs_ ? width + 1 : 1;
     for (size_t row = 0; row < n_rows_; ++row, out += row_step) {
-      const double* sum = &sums_[position(row, n_sums(shap_))];
-      for (const uint32_t feature : features) {
-        out[feature * diagonal] = *sum;
-        sum += group_rows_;
-      }
-      for (size_t i = 0; shap_.pairs_ && i < features.size(); ++i) {
-        for (size_t j = 0; j < i; ++j, sum += group_rows_) {
-          if (*sum == 0) continue;
-          const double half = *sum / 2;
-          out[(features[i] * width) + features[j]] = out[(features[j] * width) + features[i]] =
-              half;
-          out[features[i] * diagonal] -= half;
-          out[features[j] * diagonal] -= half;
+      double* sums = &sums_[position(row, n_sums(shap_))];
+      const auto take = [&](size_t index) { return std::exchange(sums[index * group_rows_], 0); };
+      for (const uint32_t column : columns) out[features[column] * diagonal] = take(column);
+      for (size_t i = 1; shap_.pairs_ && i < columns.size(); ++i) {
+        const size_t first_pair = features.size() + (size_t{columns[i]} * (columns[i] - 1) / 2);
+        const size_t high = features[columns[i]];
+        for (const uint32_t column : columns.first(i)) {
+          const double half = take(first_pair + column) / 2;
+          if (half == 0) continue;
+          const size_t low = features[column];
+          out[(high * width) + low] = out[(low * width) + high] = half;
+          out[high * diagonal] -= half;
+          out[low * diagonal] -= half;
         }
       }
     }
@@ -161,7 +170,24 @@ Shap::Shap(const PackedForest& packed, bool pairs)
     rules_.try_emplace(trees_[tree].n_points(), trees_[tree].n_points());
     depth_ = std::max<size_t>(depth_, packed.walker.depth(tree));
   }
+  list_columns();
   cache_tables();
+}
+
+void Shap::list_columns() {
+  const ForestView& forest = packed_.forest;
+  std::vector<size_t> listed_for(features_.size(), forest.n_outputs);
+  const auto all = trees_by_output(forest, {0, forest.n_trees()});
+  for (size_t output = 0; output < forest.n_outputs; ++output) {
+    std::vector<uint32_t>& columns = columns_of_output_.emplace_back();
+    for (const size_t tree : all[output]) {
+      for (const ShapStep& step : trees_[tree].steps()) {
+        if (std::exchange(listed_for[step.column], output) != output)
+          columns.push_back(step.column);
+      }
+    }
+    std::ranges::sort(columns);
+  }
 }
 
 void Shap::cache_tables() {
@@ -188,12 +214,7 @@ void Shap::cache_tables() {
 void Shap::explain(const Matrix& matrix, TreeRange trees, double* out) const {
   const ForestView& forest = packed_.forest;
   if (matrix.n_rows == 0) return;
-  std::vector<std::vector<size_t>> trees_of_output(forest.n_outputs);
-  for (size_t tree = trees.first; tree < trees.end; ++tree) {
-    for (size_t k = 0; k < forest.leaf_size; ++k) {
-      trees_of_output[forest.tree_output[tree] + k].push_back(tree);
-    }
-  }
+  const auto trees_of_output = trees_by_output(forest, trees);
 
   const ShapKernels& kernel = kernels<ShapKernels>();
   const size_t row_bytes = (1 + packed_.columns.size() + Worker::n_sums(*this)) * sizeof(double);
@@ -217,11 +238,11 @@ void Shap::explain(const Matrix& matrix, TreeRange trees, double* out) const {
     Worker& worker = *workers[thread];
     worker.load(matrix, first, end - first);
     for (size_t output = 0; output < forest.n_outputs; ++output) {
-      worker.clear();
       for (const size_t tree : trees_of_output[output]) {
         worker.add(tree, output - forest.tree_output[tree]);
       }
-      worker.write(out + (first * row_step) + (output * output_step), row_step);
+      worker.flush(columns_of_output_[output], out + (first * row_step) + (output * output_step),
+                   row_step);
     }
   });
 }

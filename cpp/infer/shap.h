@@ -26,11 +26,13 @@ class Shap {
   class Worker;
 
   const Quadrature& rule_of(size_t tree) const { return rules_.at(trees_[tree].n_points()); }
+  void list_columns();
   void cache_tables();
 
   const PackedForest& packed_;
   bool pairs_;
   std::vector<uint32_t> features_;  // [column]
+  std::vector<std::vector<uint32_t>> columns_of_output_;
   std::vector<ShapTree> trees_;
   std::map<size_t, Quadrature> rules_;
   size_t depth_ = 0;

@@ -1,7 +1,6 @@
 #include "infer/shap_tree.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <unordered_map>
 #include <utility>
@@ -12,7 +11,19 @@ namespace hornbeam {
 namespace {
 
 using Action = ShapStep::Action;
-using Table = std::array<double, kTableSize>;
+
+struct Table {
+  double left;
+  double right;
+  double gone;
+
+  Table operator+(const Table& other) const {
+    return {left + other.left, right + other.right, gone + other.gone};
+  }
+  Table operator*(const Table& other) const {
+    return {left * other.left, right * other.right, gone * other.gone};
+  }
+};
 
 // Past 100 columns on a path, 5 sqrt(n) points already leave an error below rounding.
 size_t points_needed(size_t n_columns) {
@@ -20,27 +31,28 @@ size_t points_needed(size_t n_columns) {
   return std::min(divide_up(n_columns, 2), enough);
 }
 
-struct Side {
+// A child's tables at the point t. `kept_above` is z before the split, and `share` is what the
+// child keeps of that.
+struct Child {
+  Child(double t, double kept_above, double share, bool right) {
+    const double kept = kept_above * share;
+    const double inverse_above = 1 / ((kept_above * (1 - t)) + t);
+    const double slope_above = (1 - kept_above) * inverse_above;
+    const double f_if_followed = (kept * (1 - t)) + t;
+    const double slope_if_followed = (1 - kept) / f_if_followed;
+    const double slope_if_not = -1 / (1 - t);
+    const auto table = [&](double followed, double not_followed, double gone) {
+      return Table{right ? not_followed : followed, right ? followed : not_followed, gone};
+    };
+    factor = table(f_if_followed * inverse_above, kept * (1 - t) * inverse_above, share);
+    credit = table(slope_if_followed - slope_above, slope_if_not - slope_above, 0);
+    slope = table(slope_if_followed, slope_if_not, slope_if_not);
+  }
+
   Table factor;
   Table credit;
   Table slope;
 };
-
-// `kept_above` is z before the split, and `share` is what this side keeps of that.
-Side side_at(double t, double kept_above, size_t side, double share) {
-  const double kept = kept_above * share;
-  const double inverse_above = 1 / ((kept_above * (1 - t)) + t);
-  const double slope_above = (1 - kept_above) * inverse_above;
-  const double followed = (kept * (1 - t)) + t;
-  Side result{};
-  result.factor[side] = followed * inverse_above;
-  result.factor[1 - side] = kept * (1 - t) * inverse_above;
-  result.factor[kGone] = share;
-  result.slope[side] = (1 - kept) / followed;
-  result.slope[1 - side] = result.slope[kGone] = -1 / (1 - t);
-  for (const size_t taken : {0, 1}) result.credit[taken] = result.slope[taken] - slope_above;
-  return result;
-}
 
 }  // namespace
 
@@ -114,31 +126,43 @@ ShapTree::ShapTree(const PackedForest& packed, size_t tree,
 
 void ShapTree::write_tables(const ForestView& forest, size_t component,
                             std::span<const double> points, double* tables) const {
-  const auto write = [&](const Table& table) { tables = std::ranges::copy(table, tables).out; };
-  for (const auto& [left, kept_above, share] : splits_) {
-    const bool is_leaf[] = {forest.is_leaf(left), forest.is_leaf(left + 1)};
+  const auto write = [&](const Table& table) {
+    tables[0] = table.left;
+    tables[1] = table.right;
+    tables[kGone] = table.gone;
+    tables += kTableSize;
+  };
+  for (const auto [first, kept_above, share] : splits_) {
+    const bool left_is_leaf = forest.is_leaf(first);
+    const bool right_is_leaf = forest.is_leaf(first + 1);
+    const auto value_of = [&](size_t child, bool is_leaf) {
+      const double value =
+          is_leaf ? weight_ * forest.value[(child * forest.leaf_size) + component] : 0;
+      return Table{value, value, value};
+    };
+    const Table left_value = value_of(first, left_is_leaf);
+    const Table right_value = value_of(first + 1, right_is_leaf);
     for (const double t : points) {
-      const Side sides[] = {side_at(t, kept_above, 0, share), side_at(t, kept_above, 1, 1 - share)};
-      Table value{};
-      Table credit{};
-      for (const size_t side : {0, 1}) {
-        if (!is_leaf[side]) continue;
-        const double own = weight_ * forest.value[((left + side) * forest.leaf_size) + component];
-        for (size_t i = 0; i < kTableSize; ++i) {
-          value[i] += own * sides[side].factor[i];
-          credit[i] += own * sides[side].factor[i] * sides[side].credit[i];
-        }
+      const Child left(t, kept_above, share, false);
+      const Child right(t, kept_above, 1 - share, true);
+      if (left_is_leaf || right_is_leaf) {
+        const Table from_left = left_value * left.factor;
+        const Table from_right = right_value * right.factor;
+        write(from_left + from_right);
+        write((from_left * left.credit) + (from_right * right.credit));
       }
-      const bool has_leaf = is_leaf[0] || is_leaf[1];
-      write(has_leaf ? value : sides[0].factor);
-      write(has_leaf ? credit : sides[0].credit);
-      if (is_leaf[0] && is_leaf[1]) continue;
-      const Side& inner = sides[is_leaf[1] ? 0 : 1];
-      write(inner.factor);
-      write(inner.credit);
-      if (!pairs_) continue;
-      write(sides[0].slope);
-      write(sides[1].slope);
+      if (!left_is_leaf) {
+        write(left.factor);
+        write(left.credit);
+      }
+      if (!right_is_leaf) {
+        write(right.factor);
+        write(right.credit);
+      }
+      if (pairs_ && !(left_is_leaf && right_is_leaf)) {
+        write(left.slope);
+        write(right.slope);
+      }
     }
   }
 }
