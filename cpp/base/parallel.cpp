@@ -228,6 +228,7 @@ void with_team(int n_threads, Callback<> body) {
   static std::once_flag fork_handler;
   std::call_once(fork_handler, call_before_fork, release_idle_threads);
   std::exception_ptr error;
+  const char* const prefix = spill_prefix();
 #pragma omp parallel num_threads(size)
   if (omp_get_thread_num() == 0) {
     team.size = static_cast<size_t>(omp_get_num_threads());
@@ -238,7 +239,9 @@ void with_team(int n_threads, Callback<> body) {
     }
     team.dismiss();
   } else {
+    spill_prefix() = prefix;
     team.serve(static_cast<size_t>(omp_get_thread_num()));
+    spill_prefix() = nullptr;
   }
   if (error) std::rethrow_exception(error);
 }

@@ -1,14 +1,22 @@
 #include "base/platform.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cerrno>
 #include <cmath>
 #include <cstdint>
 #include <fstream>
+#include <mutex>
 #include <new>
+#include <set>
+#include <string>
+#include <system_error>
 
 #ifndef _WIN32
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #endif
 
 namespace hornbeam {
@@ -30,16 +38,82 @@ void* map_huge_pages(size_t size) {
 }
 #endif
 
+constexpr size_t kSmallestSpilled = size_t{512} << 10;
+
+#ifdef _WIN32
+void* map_file(const std::string& /*prefix*/, size_t /*size*/) {
+  throw std::system_error(ENOTSUP, std::generic_category(), "External memory needs POSIX");
+}
+
+bool unmap_file(void* /*block*/, size_t /*size*/) { return false; }
+#else
+std::mutex mapped_mutex;
+std::atomic<size_t> n_mapped = 0;
+
+// Never destroyed, since arrays may outlive static objects.
+std::set<void*>& mapped_blocks() {
+  static auto* blocks = new std::set<void*>;
+  return *blocks;
+}
+
+// Reserving the space now turns a full disk into an error, and not a signal at some later write.
+int reserve_space(int file, off_t size) {
+#ifdef __APPLE__
+  return ftruncate(file, size) == 0 ? 0 : errno;
+#else
+  return posix_fallocate(file, 0, size);
+#endif
+}
+
+void* map_file(const std::string& prefix, size_t size) {
+  const auto failure = [&](int code) {
+    return std::system_error(code, std::generic_category(), "Can't cache data at " + prefix);
+  };
+  std::string path = prefix + "-XXXXXX";
+  const int file = mkstemp(path.data());
+  if (file < 0) throw failure(errno);
+  unlink(path.c_str());
+  int code = reserve_space(file, static_cast<off_t>(size));
+  void* block =
+      code == 0 ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : nullptr;
+  if (block == MAP_FAILED) code = errno;
+  close(file);
+  if (code != 0) throw failure(code);
+  const std::scoped_lock lock(mapped_mutex);
+  mapped_blocks().insert(block);
+  ++n_mapped;
+  return block;
+}
+
+bool unmap_file(void* block, size_t size) {
+  if (n_mapped == 0) return false;
+  {
+    const std::scoped_lock lock(mapped_mutex);
+    if (mapped_blocks().erase(block) == 0) return false;
+  }
+  --n_mapped;
+  munmap(block, size);
+  return true;
+}
+#endif
+
 }  // namespace
 
+const char*& spill_prefix() {
+  thread_local const char* prefix = nullptr;
+  return prefix;
+}
+
 void* allocate_bytes(size_t size) {
+  if (size >= kSmallestSpilled && spill_prefix() != nullptr) return map_file(spill_prefix(), size);
 #ifdef HORNBEAM_HUGE_PAGES
   if (size >= kHugePage) return map_huge_pages(size);
 #endif
   return ::operator new(size, kCacheLine);
 }
 
-void release_bytes(void* block, [[maybe_unused]] size_t size) noexcept {
+void release_bytes(void* block, size_t size) noexcept {
+  if (size >= kSmallestSpilled && unmap_file(block, size)) return;
 #ifdef HORNBEAM_HUGE_PAGES
   if (size >= kHugePage) {
     munmap(block, (size + kHugePage - 1) / kHugePage * kHugePage);

@@ -10,6 +10,10 @@ namespace hornbeam {
 void* allocate_bytes(size_t size);
 void release_bytes(void* block, size_t size) noexcept;
 
+// While this is not null, large blocks that this thread or its team allocates are mapped from
+// nameless files, made at paths that start with it. A full disk throws std::system_error.
+const char*& spill_prefix();
+
 // The whole CPUs that a container's quota allows, or 0 without a quota.
 int cpu_quota();
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/phases.h"
 #include "bind/bind.h"
+#include "bind/workers.h"
 #include "boost/booster.h"
 #include "model/validation.h"
 
@@ -33,12 +34,11 @@ class BoundBooster {
  public:
   BoundBooster(const py::object& dataset, Margins margins, const py::object& forest,
                const BoostOptions& options, const py::object& objective,
-               const py::object& collective, size_t first_row)
-      : owners_(py::make_tuple(dataset, margins, objective, collective)),
+               const py::object& collective, const py::object& row_runs)
+      : owners_(py::make_tuple(dataset, margins, objective, collective, row_runs)),
         booster_(scored(dataset, margins), owned_forest(forest), options,
                  objective.is_none() ? nullptr : objective.cast<Objective*>(),
-                 collective.is_none() ? Collective::local() : collective.cast<const Collective&>(),
-                 first_row) {}
+                 collective_of(collective), row_numbers_of(row_runs)) {}
 
   // The GIL is released while a booster works, so another thread could reach it.
   class Use {
@@ -165,10 +165,10 @@ void bind_boost(py::module_& module) {
   using namespace py::literals;
   bind_options(module);
   py::class_<BoundBooster>(module, "Booster")
-      .def(
-          py::init<py::object, Margins, py::object, BoostOptions, py::object, py::object, size_t>(),
-          "dataset"_a, "margins"_a.noconvert(), "forest"_a, "options"_a, "objective"_a,
-          "collective"_a = py::none(), "first_row"_a = 0)
+      .def(py::init<py::object, Margins, py::object, BoostOptions, py::object, py::object,
+                    py::object>(),
+           "dataset"_a, "margins"_a.noconvert(), "forest"_a, "options"_a, "objective"_a,
+           "collective"_a = py::none(), "row_runs"_a = py::none())
       .def("watch", &BoundBooster::watch, "dataset"_a, "margins"_a.noconvert())
       .def("set_options", &BoundBooster::set_options, "options"_a)
       .def(

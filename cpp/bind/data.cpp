@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/phases.h"
 #include "bind/bind.h"
+#include "bind/workers.h"
 #include "data/dataset.h"
 
 namespace hornbeam {
@@ -14,11 +15,12 @@ class PythonCollective : public Collective {
   bool distributed() const override { return true; }
   void sum(std::span<int64_t> values) const override { in_place("sum", values); }
   void max(std::span<double> values) const override { in_place("max", values); }
+  void sum_before(std::span<int64_t> values) const override { in_place("sum_before", values); }
 
-  std::vector<int64_t> gather(std::span<const int64_t> values) const override {
+  std::vector<uint64_t> regroup(std::span<const uint64_t> pairs) const override {
     const py::gil_scoped_acquire acquire;
-    const auto all = method("gather")(copy_of(values)).cast<Array<int64_t>>();
-    return {all.data(), all.data() + all.size()};
+    const auto own = method("regroup")(copy_of(pairs)).cast<Array<uint64_t>>();
+    return {own.data(), own.data() + own.size()};
   }
 
  private:
@@ -61,12 +63,13 @@ Batches batches_of(const py::handle& iterable) {
 
 std::shared_ptr<Cuts> make_cuts(const py::object& batches, size_t max_bin,
                                 const std::vector<uint32_t>& n_categories, int n_threads,
-                                const Collective* collective) {
+                                const py::object& workers) {
+  const Collective& collective = collective_of(workers);
   std::shared_ptr<Cuts> cuts;
   run_engine(n_threads, [&] {
     const PhaseTimer timer(Phase::sketch);
-    cuts = std::make_shared<Cuts>(find_cuts(batches_of(batches), max_bin, n_categories,
-                                            collective ? *collective : Collective::local()));
+    cuts =
+        std::make_shared<Cuts>(find_cuts(batches_of(batches), max_bin, n_categories, collective));
   });
   return cuts;
 }
@@ -96,14 +99,14 @@ void bind_data(py::module_& module) {
   py::class_<Collective, PythonCollective>(module, "Collective").def(py::init_alias<>());
   py::class_<Cuts, std::shared_ptr<Cuts>>(module, "Cuts")
       .def(py::init(&make_cuts), "batches"_a, "max_bin"_a, "n_categories"_a, "n_threads"_a,
-           "collective"_a = nullptr)
+           "collective"_a = py::none())
       .def("thresholds", thresholds_of);
   py::class_<Dataset>(module, "Dataset")
-      .def(
-          py::init([](const py::object& batches, const std::shared_ptr<Cuts>& cuts, int n_threads) {
-            return make_dataset(n_threads, batches_of(batches), cuts);
-          }),
-          "batches"_a, "cuts"_a.none(false), "n_threads"_a)
+      .def(py::init([](const py::object& batches, const std::shared_ptr<Cuts>& cuts, int n_threads,
+                       const py::object& workers) {
+             return make_dataset(n_threads, batches_of(batches), cuts, collective_of(workers));
+           }),
+           "batches"_a, "cuts"_a.none(false), "n_threads"_a, "collective"_a = py::none())
       .def(
           "take",
           [](const Dataset& dataset, const Array<int64_t>& rows, int n_threads) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "bind/bind.h"
 #include "bind/derived.h"
+#include "bind/spill.h"
 #include "simd/dispatch.h"
 
 namespace hornbeam {
@@ -28,6 +29,7 @@ void bind_all(py::module_& core) {
   core.attr("SIMD") = isa_name(active_isa());
   core.attr("COMPILER") = __VERSION__;
   core.def("resolve_threads", resolve_threads);
+  bind_spill(core);
 
   const auto add = [&](const char* name, void (*bind)(py::module_&)) {
     py::module_ module = core.def_submodule(name);

@@ -9,6 +9,7 @@
 #include "base/exact_sum.h"
 #include "base/selection.h"
 #include "bind/bind.h"
+#include "bind/workers.h"
 #include "objective/label_statistics.h"
 #include "objective/registry.h"
 #include "simd/elementary.h"
@@ -24,16 +25,12 @@ std::span<const T> view_or_empty(const Optional<T>& array) {
   return array ? view_of(*array) : std::span<const T>();
 }
 
-const Collective& collective_of(const py::object& object) {
-  return object.is_none() ? Collective::local() : object.cast<const Collective&>();
-}
-
 // Python's Targets: the views, and the objects that it keeps alive.
 struct BoundTargets : Targets {
   BoundTargets(const Array<double>& label_array, const Optional<double>& weight_array,
                const Optional<int64_t>& offsets, const Optional<int64_t>& order,
-               const py::object& workers, size_t offset)
-      : owner(py::make_tuple(label_array, weight_array, offsets, order, workers)) {
+               const py::object& workers, const py::object& row_runs)
+      : owner(py::make_tuple(label_array, weight_array, offsets, order, workers, row_runs)) {
     n_labels = label_array.shape(0);
     n_rows = label_array.shape(1);
     require(!weight_array || view_of(*weight_array).size() == n_rows, "A row has no weight.");
@@ -42,7 +39,7 @@ struct BoundTargets : Targets {
     if (weight_array) weights = Weights(view_of(*weight_array), *collective);
     query_offsets = view_or_empty(offsets);
     query_rows = view_or_empty(order);
-    first_row = offset;
+    row_numbers = row_numbers_of(row_runs);
   }
 
   py::object owner;
@@ -160,7 +157,7 @@ void bind_objective(py::module_& module) {
 
   py::class_<BoundTargets>(module, "Targets")
       .def(py::init<const Array<double>&, const Optional<double>&, const Optional<int64_t>&,
-                    const Optional<int64_t>&, const py::object&, size_t>())
+                    const Optional<int64_t>&, const py::object&, const py::object&>())
       .def("ranges",
            [](const BoundTargets& targets) {
              return in_engine(1, [&] { return label_ranges(targets); });

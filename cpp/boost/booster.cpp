@@ -25,12 +25,12 @@ double unit_of(std::span<const double> values, const Collective& collective) {
 }  // namespace
 
 Booster::Booster(ScoredRows training, Forest forest, BoostOptions options, Objective* objective,
-                 const Collective& collective, size_t first_row)
+                 const Collective& collective, RowNumbers row_numbers)
     : training_(training),
       forest_(std::move(forest)),
       objective_(objective),
       collective_(collective),
-      first_row_(first_row),
+      row_numbers_(row_numbers),
       pairs_(training.margins.size()) {
   check(training);
   require(objective == nullptr || objective->n_outputs() == forest_.n_outputs, "The model has ",
@@ -135,7 +135,7 @@ Tree Booster::grow_tree(TrainingRows rows, size_t index, Lane& lane,
   }
   const Random random = round_random().child(1 + index);
   if (options_.subsample < 1) {
-    const RowSampling sampling{options_.subsample, random.child(0), first_row_};
+    const RowSampling sampling{options_.subsample, random.child(0), row_numbers_};
     uint64_t* bag = lane.bag.reserve(divide_up(n_rows(), 64));
     options_.gradient_based_sampling ? sample_by_gradient(sampling, rows, collective_, bag)
                                      : sample_uniformly(sampling, n_rows(), bag);

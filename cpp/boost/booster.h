@@ -24,9 +24,9 @@ struct ScoredRows {
 // After an exception the forest holds whole rounds, but the margins may not match it.
 class Booster {
  public:
-  // `objective` may be null. `first_row` is this worker's offset among all the rows.
+  // `objective` may be null.
   Booster(ScoredRows training, Forest forest, BoostOptions options, Objective* objective,
-          const Collective& collective = Collective::local(), size_t first_row = 0);
+          const Collective& collective = Collective::local(), RowNumbers row_numbers = {});
 
   // Keeps these margins up to date too.
   void watch(ScoredRows rows);
@@ -64,7 +64,7 @@ class Booster {
   BoostOptions options_;
   Objective* objective_;
   const Collective& collective_;
-  size_t first_row_;
+  RowNumbers row_numbers_;
   Buffer<Pair> pairs_;
   // The margins without some trees, as of some round.
   Buffer<double> thinned_margins_;

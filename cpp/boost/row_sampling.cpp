@@ -15,10 +15,22 @@ namespace {
 
 constexpr size_t kBlockRows = 8192;
 
+// The kernel draws whole words for consecutive 32-bit numbers, so higher bits go into its key.
 void draw(const RowSampling& sampling, size_t begin, size_t end, const float* chances,
           uint64_t* bag) {
-  kernels<DrawKernels>().draw(sampling.random.bits(0), sampling.first_row + begin, end - begin,
-                              static_cast<float>(sampling.rate), chances, bag + begin / 64);
+  for (size_t row = begin, last = 0; row < end; row = last) {
+    const uint64_t number = sampling.row_numbers[row];
+    const size_t before_carry = (number | UINT32_MAX) - number + 1;
+    last = std::min({end, sampling.row_numbers.end_of_run(row), row + before_carry});
+    const size_t n_done = row % 64;
+    const uint64_t done = (uint64_t{1} << n_done) - 1;
+    uint64_t* words = bag + row / 64;
+    const uint64_t earlier = n_done == 0 ? 0 : words[0] & done;
+    kernels<DrawKernels>().draw(sampling.random.bits(number >> 32), number - n_done,
+                                n_done + last - row, static_cast<float>(sampling.rate),
+                                chances ? chances + (row - n_done - begin) : nullptr, words);
+    words[0] = (words[0] & ~done) | earlier;
+  }
 }
 
 // The u at which the sum of min(1, size / u) is `rate` of the rows. Sizes are counted in narrow

@@ -14,7 +14,7 @@ namespace hornbeam {
 struct RowSampling {
   double rate;
   Random random;
-  size_t first_row;
+  RowNumbers row_numbers;
 };
 
 // Sets each row's bit with probability `rate`.

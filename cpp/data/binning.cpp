@@ -45,7 +45,8 @@ Shape measure(const Batches& batches, size_t n_columns) {
 
 }  // namespace
 
-Dataset::Dataset(const Batches& batches, std::shared_ptr<const Cuts> cuts)
+Dataset::Dataset(const Batches& batches, std::shared_ptr<const Cuts> cuts,
+                 const Collective& collective)
     : cuts_(std::move(cuts)), columns_(cuts_->n_columns()) {
   const Shape shape = measure(batches, n_columns());
   n_rows_ = shape.n_rows;
@@ -77,7 +78,7 @@ Dataset::Dataset(const Batches& batches, std::shared_ptr<const Cuts> cuts)
     first_row += matrix.n_rows;
   });
   require(first_row == n_rows_, "The batches changed while they were read.");
-  find_missing();
+  find_missing(collective);
   bundle_slots(plain.size());
 }
 
@@ -183,7 +184,7 @@ void Dataset::bin_sparse(const Matrix& matrix, size_t first_row) {
   });
 }
 
-void Dataset::find_missing() {
+void Dataset::find_missing(const Collective& collective) {
   const auto uses_bin = [&](size_t column, uint32_t bin) {
     const StoredColumn& stored = columns_[column];
     if (stored.sparse()) {
@@ -196,14 +197,17 @@ void Dataset::find_missing() {
       return std::find(codes, codes + n_rows_, bin) != codes + n_rows_;
     });
   };
+  std::vector<double> found(n_columns());
   parallel_ranges(n_columns(), n_columns() / 8 + 1, [&](size_t begin, size_t end, size_t) {
     for (size_t column = begin; column < end; ++column) {
-      // Workers have to agree, and the cuts have seen all their rows.
-      columns_[column].has_missing =
-          cuts_->has_missing(column) ||
-          (!cuts_->source().distributed && uses_bin(column, cuts_->missing_bin(column)));
+      found[column] =
+          cuts_->has_missing(column) || uses_bin(column, cuts_->missing_bin(column)) ? 1 : 0;
     }
   });
+  collective.max(found);
+  for (size_t column = 0; column < n_columns(); ++column) {
+    columns_[column].has_missing = found[column] > 0;
+  }
 }
 
 void Dataset::bundle_slots(size_t first_slot) {

@@ -63,7 +63,8 @@ struct StoredColumn {
 
 class Dataset {
  public:
-  Dataset(const Batches& batches, std::shared_ptr<const Cuts> cuts);
+  Dataset(const Batches& batches, std::shared_ptr<const Cuts> cuts,
+          const Collective& collective = Collective::local());
   // Some of another dataset's rows, in any order and with repeats.
   Dataset(const Dataset& source, std::span<const int64_t> rows);
   // The same rows under cuts that keep only some of the source's thresholds.
@@ -102,7 +103,7 @@ class Dataset {
   void allocate_codes(size_t first_slot);
   void bin_dense(const Matrix& matrix, size_t first_row);
   void bin_sparse(const Matrix& matrix, size_t first_row);
-  void find_missing();
+  void find_missing(const Collective& collective);
   // Merges the slots from `first_slot` on, which have the last block of storage to themselves.
   void bundle_slots(size_t first_slot);
   void list_uncommon(Slot& slot) const;

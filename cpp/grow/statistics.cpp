@@ -187,7 +187,8 @@ void Statistics::prepare(const TrainingRows& rows, const GrowOptions& options, c
   for (size_t output = 0; output < rows.n_outputs && !by_class; ++output) {
     noise += squares[output] / how.square_factor / std::max(1., totals[2 * output + 1]);
   }
-  const double share = rows.bag.empty() ? 1 : sampled[0] / sampled[1];
+  // A worker with no rows has a bag too, though it is empty.
+  const double share = rows.bag.data() == nullptr ? 1 : sampled[0] / sampled[1];
   mean_row_weight = weight_of(totals.data()) / std::max(1., range.n_rows * share);
 }
 

@@ -24,7 +24,7 @@ struct Targets {
   // its rows all have the same weight.
   std::span<const int64_t> query_offsets;
   std::span<const int64_t> query_rows;
-  size_t first_row = 0;  // this worker's offset among all the rows
+  RowNumbers row_numbers;
 
   std::span<const double> column(size_t label) const {
     return labels.subspan(label * n_rows, n_rows);

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ._errors import XGBoostError as XGBoostError
     from .booster import Booster as Booster
     from .dmatrix import DMatrix as DMatrix
+    from .dmatrix import ExtMemQuantileDMatrix as ExtMemQuantileDMatrix
     from .dmatrix import QuantileDMatrix as QuantileDMatrix
     from .estimators.adaboost_classifier import AdaBoostClassifier as AdaBoostClassifier
     from .estimators.adaboost_regressor import AdaBoostRegressor as AdaBoostRegressor
@@ -53,7 +54,7 @@ _EXPORTS = {
     "_data.batches": ["DataIter"],
     "_errors": ["XGBoostError"],
     "booster": ["Booster"],
-    "dmatrix": ["DMatrix", "QuantileDMatrix"],
+    "dmatrix": ["DMatrix", "ExtMemQuantileDMatrix", "QuantileDMatrix"],
     "estimators.adaboost_classifier": ["AdaBoostClassifier"],
     "estimators.adaboost_regressor": ["AdaBoostRegressor"],
     "estimators.auto": ["AutoClassifier", "AutoRegressor"],

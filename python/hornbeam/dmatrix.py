@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, Self
 
@@ -13,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._config import n_threads
 from ._data.batches import Batched, DataIter
 from ._data.categories import Categories
+from ._data.external import memory_for
 from ._data.features import Binned, Features, InMemory, Rows
 from ._data.fields import FeatureTypes, Fields
 from ._data.row_info import RowInfo
@@ -36,6 +39,8 @@ class DMatrix(Fields):
     _copies_features = True
     _takes_vectors = True
     _from_file = False
+    _cache_prefix: bytes | None = None
+    _session_type: Any = None  # for rows that are not in this process
 
     @allow_positional
     def __init__(
@@ -64,7 +69,8 @@ class DMatrix(Fields):
         self.nthread = nthread
         self.silent = silent
         self._features, own_fields = self._read(data)
-        self._info = RowInfo(self.num_row(), self.num_col()).with_fields(own_fields, copy=False)
+        with self._memory():
+            self._info = RowInfo(self.num_row(), self.num_col()).with_fields(own_fields, copy=False)
         self.set_info(
             label=label,
             weight=weight,
@@ -79,12 +85,14 @@ class DMatrix(Fields):
         )
         _ = self._info.row_weights  # checks their number
         if not enable_categorical:
-            _refuse_categories(self._schema())
+            refuse_categories(self._schema())
 
     def _read(self, data: Any) -> tuple[Features, dict[str, Any]]:
         if isinstance(data, DataIter):
-            batched = Batched(data, self.missing)
-            return batched, batched.fields
+            if data.cache_prefix is not None:
+                self._cache_prefix = _cache_prefix_at(data.cache_prefix)
+            batched = Batched(data, self.missing, self._cache_prefix)
+            return batched, vars(batched).pop("fields")
         fields: dict[str, Any] = {}
         if isinstance(data, str | os.PathLike):
             from ._data.text_files import read_text_file
@@ -97,6 +105,10 @@ class DMatrix(Fields):
         shared = self._from_file or not self._copies_features
         return InMemory(table if shared else table.copy()), fields
 
+    def _memory(self) -> AbstractContextManager[None]:
+        """A block for making arrays with a value for each of these rows."""
+        return memory_for(self._cache_prefix)
+
     def _max_bin(self, asked: int | None) -> int:
         """The number of bins to train with, given the parameter."""
         return asked or int(PARAMETERS["max_bin"].default)
@@ -105,13 +117,14 @@ class DMatrix(Fields):
         self, schema: Schema, max_bin: int, threads: int, features: Features | None = None
     ) -> Binned:
         features = features or self._features
-        return features.bin_for_training(schema, max_bin, self._info.row_weights, threads)
+        with self._memory():
+            return features.bin_for_training(schema, max_bin, self._info.row_weights, threads)
 
     def _targets(self) -> Targets:
         features, targets = self._features, self._info.targets
         if features.collective is None:
             return targets
-        return replace(targets, collective=features.collective, first_row=features.first_row)
+        return replace(targets, collective=features.collective, row_runs=features.row_runs)
 
     def _features_for(self, forest: Forest, for_bins: bool = False) -> Features:
         """The features as this forest is to see them. Only sparse ones can differ."""
@@ -226,8 +239,11 @@ class QuantileDMatrix(DMatrix):
         ref: DMatrix | None = None,
         **arguments: Any,
     ) -> None:
-        if isinstance(data, DataIter) and data.cache_prefix is not None:
-            raise XGBoostError("QuantileDMatrix keeps its bins in memory. Remove the cache_prefix.")
+        if isinstance(data, DataIter) and data.cache_prefix is not None and not self._cache_prefix:
+            raise XGBoostError(
+                "QuantileDMatrix keeps its bins in memory. Remove the cache_prefix, or use "
+                "ExtMemQuantileDMatrix."
+            )
         super().__init__(data, label, **arguments)
         self.max_bin: int | None = read_params({"max_bin": max_bin}).get("max_bin")
         threads = n_threads(self.nthread)
@@ -236,9 +252,13 @@ class QuantileDMatrix(DMatrix):
             return
         if not isinstance(ref, DMatrix):
             raise TypeError(f"ref must be a DMatrix, but it is a {type(ref).__name__}.")
+        self._refer_to(ref, threads)
+
+    def _refer_to(self, ref: DMatrix, threads: int) -> None:
         self.max_bin = ref._max_bin(self.max_bin)
         self._reference = ref._bin(ref._schema(), self.max_bin, threads)
-        self._features.bin_for_scoring(self._reference, threads)
+        with self._memory():
+            self._features.bin_for_scoring(self._reference, threads)
 
     def _schema(self) -> Schema:
         return self._reference.schema if self._reference else super()._schema()
@@ -259,7 +279,33 @@ class QuantileDMatrix(DMatrix):
         return super()._bin(schema, max_bin, threads, features)
 
 
-def _refuse_categories(schema: Schema) -> None:
+class ExtMemQuantileDMatrix(QuantileDMatrix):
+    """A QuantileDMatrix of a `DataIter`, for tables whose bins don't fit in memory.
+
+    The bins, the labels and what training keeps for each row are mapped from files at the
+    iterator's `cache_prefix`, or else in the temporary folder. The files have no names, so none
+    outlives the process. The model is the one that the whole table would give.
+    """
+
+    def __init__(self, data: DataIter, **arguments: Any) -> None:
+        if not isinstance(data, DataIter):
+            raise TypeError(f"data must be a DataIter, but it is a {type(data).__name__}.")
+        prefix = data.cache_prefix
+        prefix = os.path.join(tempfile.gettempdir(), "hornbeam") if prefix is None else prefix
+        self._cache_prefix = _cache_prefix_at(prefix)
+        super().__init__(data, **arguments)
+
+
+def _cache_prefix_at(prefix: str) -> bytes:
+    """Checked now, and not when the first large array needs it."""
+    folder, name = os.path.split(prefix)
+    folder = os.path.abspath(folder)
+    tempfile.TemporaryFile(prefix=name, dir=folder).close()
+    return os.fsencode(os.path.join(folder, name))
+
+
+def refuse_categories(schema: Schema) -> None:
+    """For `enable_categorical=False`."""
     for column, encoding in schema.encodings.items():
         if encoding.kind == "category":
             raise XGBoostError(

@@ -184,10 +184,11 @@ def _table(history: EvalsLog, n_rounds: int | None, as_pandas: bool) -> Any:
 
 
 def _warn_if_too_light(booster: Booster, data: DMatrix, min_child_weight: float) -> None:
-    forest, labels = booster._model.forest, data._info.label
+    forest = booster._model.forest
     no_split = 0 < forest.n_trees == len(forest.left)
     if not no_split or forest.cover.max() >= 2 * min_child_weight:
         return
+    labels = data._info.label
     if labels is None or np.ptp(labels, axis=0).any():
         warn(
             f"No tree has a split, so the model is constant. The rows' hessians sum to "

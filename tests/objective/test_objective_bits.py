@@ -49,8 +49,13 @@ def on_workers(targets, margins, work):
             def max(self, values):
                 values[:] = np.max(self.exchange(values), axis=0)
 
-            def gather(self, values):
-                return np.concatenate(self.exchange(values))
+            def sum_before(self, values):
+                values[:] = np.sum(self.exchange(values)[:rank], axis=0)
+
+            def regroup(self, pairs):
+                pairs = np.concatenate(self.exchange(pairs)).reshape(-1, 2)
+                own = np.array_split(np.unique(pairs[:, 0]), 3)[rank]
+                return pairs[np.isin(pairs[:, 0], own)]
 
         rows = shares[rank]
         arrays = {key: getattr(targets, key) for key in ("labels", "lower", "upper")}
@@ -59,7 +64,7 @@ def on_workers(targets, margins, work):
         if offsets is not None:
             own = offsets[(offsets >= rows.start) & (offsets <= rows.stop)]
             fields["queries"] = Queries(None, own - rows.start)
-        fields |= {"n_rows": rows.stop - rows.start, "first_row": rows.start}
+        fields |= {"n_rows": rows.stop - rows.start, "row_runs": np.uint64([[0, rows.start]])}
         return work(replace(targets, collective=Threads(), **fields), margins[:, rows])
 
     with ThreadPoolExecutor(3) as pool:

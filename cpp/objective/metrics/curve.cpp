@@ -50,7 +50,8 @@ void integrate_precision(std::span<const Scored> items, CurvePoint start, ExactS
 
 }  // namespace
 
-Curve::Curve(std::span<const Scored> items) {
+Curve::Curve(std::span<const Scored> items, const Collective& collective)
+    : collective_(collective) {
   while (!items.empty()) {
     const Scored& last = items[std::min(items.size(), kPieceItems) - 1];
     const auto end = std::ranges::upper_bound(items, last.key, {}, &Scored::key);
@@ -67,6 +68,12 @@ Curve::Curve(std::span<const Scored> items) {
     starts_[piece + 1].positive += starts_[piece].positive;
     starts_[piece + 1].negative += starts_[piece].negative;
   }
+  int64_t total[] = {starts_.back().positive, starts_.back().negative};
+  int64_t above[] = {total[0], total[1]};
+  collective.sum(total);
+  collective.sum_before(above);
+  total_ = {total[0], total[1]};
+  for (CurvePoint& start : starts_) start = {start.positive + above[0], start.negative + above[1]};
 }
 
 double Curve::roc_area() const {
@@ -76,6 +83,12 @@ double Curve::roc_area() const {
   });
   __int128 total = 0;
   for (const __int128 count : pairs) total += count;
+  int64_t digits[4];
+  for (int digit = 0; digit < 4; ++digit)
+    digits[digit] = static_cast<uint32_t>(total >> (32 * digit));
+  collective_.sum(digits);
+  total = 0;
+  for (int digit = 0; digit < 4; ++digit) total += __int128{digits[digit]} << (32 * digit);
   // In two halves, since not every platform's runtime converts 128 bits.
   const double count = static_cast<double>(static_cast<int64_t>(total >> 64)) * 0x1p64 +
                        static_cast<double>(static_cast<uint64_t>(total));
@@ -89,6 +102,7 @@ double Curve::precision_area() const {
     integrate_precision(pieces_[piece], starts_[piece], sums[thread]);
   });
   for (size_t thread = 1; thread < sums.size(); ++thread) sums[0].add(sums[thread]);
+  ExactSum::merge({sums.data(), 1}, collective_);
   return sums[0].value() / positive();
 }
 

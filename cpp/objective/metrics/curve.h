@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "base/collective.h"
 #include "base/score_sort.h"
 
 namespace hornbeam {
@@ -37,18 +38,24 @@ void walk_curve(std::span<const Scored> items, CurvePoint before, const Step& st
 }
 
 // It borrows the items and uses the current team. An area is NaN unless both labels have weight.
+// Each worker has the items of one range of scores, and the ranges are in the workers' order.
 class Curve {
  public:
-  explicit Curve(std::span<const Scored> items);
+  explicit Curve(std::span<const Scored> items, const Collective& collective = Collective::local());
 
-  double positive() const { return static_cast<double>(starts_.back().positive); }
-  double negative() const { return static_cast<double>(starts_.back().negative); }
+  // The weight above this worker's items.
+  CurvePoint start() const { return starts_.front(); }
+
+  double positive() const { return static_cast<double>(total_.positive); }
+  double negative() const { return static_cast<double>(total_.negative); }
   double roc_area() const;
   double precision_area() const;
 
  private:
+  const Collective& collective_;
   std::vector<std::span<const Scored>> pieces_;  // one for each task, cut between distinct scores
   std::vector<CurvePoint> starts_;
+  CurvePoint total_;
 };
 
 }  // namespace hornbeam

@@ -15,7 +15,7 @@
 namespace hornbeam {
 namespace {
 
-// Sorts all the workers' rows by one output.
+// Sorts the rows by one output. Each of several workers gets one range of the scores.
 class Sorter {
  public:
   Sorter(const Targets& targets, const LossOptions& options)
@@ -33,6 +33,7 @@ class Sorter {
     soft_ = !has_classes_ && std::ranges::any_of(targets.labels, between);
   }
 
+  const Collective& collective() const { return *targets_.collective; }
   Link link() const { return link_; }
   bool has_classes() const { return has_classes_; }
   double unit_count() const { return unit_count_; }
@@ -49,7 +50,7 @@ class Sorter {
         fill(scores + output * n_rows, output, begin, end);
       });
       sort_scored(items, spare_.reserve(n_items));
-      visit(targets_.collective->distributed() ? gathered(items) : items);
+      visit(collective().distributed() ? regrouped(items) : items);
     }
   }
 
@@ -87,18 +88,18 @@ class Sorter {
   }
 
   // Workers exchange one item for each distinct score and label.
-  std::span<Scored> gathered(std::span<const Scored> items) {
-    std::vector<int64_t> words;
+  std::span<Scored> regrouped(std::span<const Scored> items) {
+    std::vector<uint64_t> words;
     walk_curve(items, {}, [&](CurvePoint before, CurvePoint after, uint64_t key) {
       for (const int64_t payload :
            {after.positive - before.positive, before.negative - after.negative}) {
-        if (payload != 0) words.insert(words.end(), {static_cast<int64_t>(key), payload});
+        if (payload != 0) words.insert(words.end(), {key, static_cast<uint64_t>(payload)});
       }
     });
-    words = targets_.collective->gather(words);
+    words = collective().regroup(words);
     const std::span<Scored> all(items_.reserve(words.size() / 2), words.size() / 2);
     for (size_t i = 0; i < all.size(); ++i) {
-      all[i] = {static_cast<uint64_t>(words[2 * i]), words[2 * i + 1]};
+      all[i] = {words[2 * i], static_cast<int64_t>(words[2 * i + 1])};
     }
     sort_scored(all, spare_.reserve(all.size()));
     return all;
@@ -128,7 +129,7 @@ class Area final : public Metric {
     double sum = 0;
     double total = 0;
     sorter_.each_output(margins, [&](std::span<const Scored> items) {
-      const Curve curve(items);
+      const Curve curve(items, sorter_.collective());
       if (sorter_.has_classes() && curve.positive() == 0) return;
       const bool by_weight = sorter_.has_classes() && measure_ == &Curve::roc_area;
       const double weight = by_weight ? curve.positive() : 1;
@@ -165,7 +166,8 @@ class Significance final : public Metric {
     std::vector<double> backgrounds;
     const double unit = 1 / sorter_.unit_count();
     sorter_.each_output(margins, [&](std::span<const Scored> items) {
-      walk_curve(items, {}, [&](CurvePoint before, CurvePoint after, uint64_t key) {
+      const CurvePoint start = Curve(items, collective_).start();
+      walk_curve(items, start, [&](CurvePoint before, CurvePoint after, uint64_t key) {
         // Only more signal can raise the significance.
         if (key > last_key || (best && after.positive == before.positive)) return;
         if (!best) {
@@ -176,6 +178,13 @@ class Significance final : public Metric {
         backgrounds.push_back(static_cast<double>(after.negative) * unit + kExtraBackground);
       });
     });
+    if (!best) {
+      // Both grow along the curve, so the last point of all is the greatest.
+      signals.resize(1, 0);
+      backgrounds.resize(1, kExtraBackground);
+      collective_.max(signals);
+      collective_.max(backgrounds);
+    }
     std::vector<double> logs(signals.size());
     for (size_t i = 0; i < logs.size(); ++i) logs[i] = signals[i] / backgrounds[i];
     apply(Elementary::log1p, logs.data(), logs.size(), logs.data());
@@ -183,6 +192,7 @@ class Significance final : public Metric {
     for (size_t i = 0; i < logs.size(); ++i) {
       largest = std::max(largest, (signals[i] + backgrounds[i]) * logs[i] - signals[i]);
     }
+    collective_.max({&largest, 1});
     return std::sqrt(2 * largest);
   }
 

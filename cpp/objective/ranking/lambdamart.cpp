@@ -161,7 +161,7 @@ class LambdaMart final : public Objective {
       while (end < query.size && targets_.labels[row(end)] == targets_.labels[row(begin)]) ++end;
       const auto n_others = static_cast<uint32_t>(query.size - (end - begin));
       for (size_t i = begin; i < end && n_others > 0; ++i) {
-        const uint64_t first_draw = (targets_.first_row + row(i)) * options_.pairs_per_row;
+        const uint64_t first_draw = targets_.row_numbers[row(i)] * options_.pairs_per_row;
         for (size_t draw = 0; draw < options_.pairs_per_row; ++draw) {
           const size_t other = random.below(n_others, first_draw + draw);
           const size_t partner = other < begin ? other : other + (end - begin);

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _core, _predict
+from hornbeam._data.external import memory_for
 from hornbeam._inputs import Table, encode_features, read_margins
 from hornbeam._model import Model
 from hornbeam._objectives import Loss, make_metric
@@ -57,7 +58,7 @@ class Margins:
 
     def __init__(self, model: Model, data: DMatrix, n_rounds: int, n_threads: int) -> None:
         self._data, self._features, self._info = weakref.ref(data), data._features, data._info
-        self.targets = data._targets()
+        self.targets, self._cache_prefix = data._targets(), data._cache_prefix
         self._evaluators: dict[str, _core.objective.Evaluator] = {}
         forest, base_margin = model.forest, data._info.base_margin
         self.values: Floats
@@ -65,7 +66,7 @@ class Margins:
             rows = predict_on(
                 _predict.predict_margins, model, data, rounds=(0, n_rounds), n_threads=n_threads
             )
-            self.values = np.ascontiguousarray(rows.reshape(data.num_row(), -1).T)
+            self.values = np.ascontiguousarray(rows.reshape(-1, forest.n_outputs).T)
         elif base_margin is not None:
             self.values = read_margins(base_margin, data.num_row(), forest.n_outputs)
         else:
@@ -81,8 +82,10 @@ class Margins:
 
     def score(self, metric: str, loss: Loss, n_threads: int) -> float:
         """A built-in metric."""
-        evaluator = self._evaluators.get(metric)
-        if evaluator is None:
-            evaluator = make_metric(metric).bind(loss, self.targets, n_threads, len(self.values))
-            self._evaluators[metric] = evaluator
-        return evaluator(self.values, n_threads)
+        with memory_for(self._cache_prefix):
+            evaluator = self._evaluators.get(metric)
+            if evaluator is None:
+                n_outputs = len(self.values)
+                evaluator = make_metric(metric).bind(loss, self.targets, n_threads, n_outputs)
+                self._evaluators[metric] = evaluator
+            return evaluator(self.values, n_threads)

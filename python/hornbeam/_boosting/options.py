@@ -51,16 +51,16 @@ def weight_unit(weights: Weights, collective: _core.data.Collective | None) -> f
     """The mean positive weight over all workers, if it is below 1. Otherwise 1."""
     if weights is None:
         return 1.0
-    largest = np.array([weights.max()])
+    largest = np.array([weights.max(initial=0)])
     if collective is not None:
         collective.max(largest)
     if largest[0] == 0:
         raise XGBoostError("Every training row has a weight of zero.")
     # Whole numbers sum alike in any order and on any number of workers.
-    totals = np.array([np.rint(weights / largest * 2**30).sum(dtype=np.int64), (weights > 0).sum()])
+    totals = np.array([np.rint(weights / largest * 2**28).sum(dtype=np.int64), (weights > 0).sum()])
     if collective is not None:
         collective.sum(totals)
-    mean = float(largest[0] * (totals[0] / totals[1] / 2**30))
+    mean = float(largest[0] * (totals[0] / totals[1] / 2**28))
     return 1.0 if mean > 1 or math.isclose(mean, 1, rel_tol=1e-6) else mean
 
 

@@ -18,9 +18,9 @@ from hornbeam._objectives import Loss, make_loss
 from hornbeam._params import Params
 from hornbeam.dmatrix import DMatrix
 
-from .custom import read_derivatives
+from .custom import NativeObjective, read_derivatives
 from .leaves import with_scalar_leaves, with_vector_leaves
-from .margins import Floats, Margins
+from .margins import Floats, Margins, by_row
 from .options import boost_options, drops_trees, stored_bins, weight_unit
 
 _UNFITTED_BASE_SCORE = 0.5
@@ -102,7 +102,7 @@ class Session:
             self._options(params),
             objective,
             features.collective,
-            features.first_row,
+            features.row_runs,
         )
 
     def _options(self, params: Params) -> _core.boost.BoostOptions:
@@ -141,7 +141,7 @@ class Session:
 
     def margins(self, data: DMatrix, will_return: bool = False) -> Margins | None:
         """The matrix's margins, if they are kept. They are once it is asked for a second time."""
-        with self._lock:
+        with self._lock, data._memory():
             for margins in self._watched:
                 if margins.data is data:
                     return margins
@@ -162,6 +162,22 @@ class Session:
             return self.engine.margins_for_round(self.n_threads)
         return self.training.values
 
+    def advance(self, n_rounds: int) -> None:
+        """Adds rounds with the built-in objective."""
+        with self.data._memory():
+            self.engine.advance(n_rounds, self.n_threads)
+        self.n_rounds += n_rounds
+
+    def advance_with(self, derivatives: tuple[Floats, Floats]) -> None:
+        """Adds a round from the result of `derivatives`."""
+        with self.data._memory():
+            self.engine.advance_with(*derivatives, self.n_threads)
+        self.n_rounds += 1
+
+    def evaluate(self, objective: NativeObjective) -> object:
+        """A custom objective's result for the next round."""
+        return objective(by_row(self.margins_for_round()), self.data)
+
     def derivatives(self, pair: object) -> tuple[Floats, Floats]:
         """A custom objective's result, checked."""
         n_outputs, n_rows = self.training.values.shape
@@ -175,9 +191,10 @@ class Session:
 def advance_together(sessions: Sequence[Session], n_rounds: int) -> None:
     """Adds rounds with the built-in objective, side by side if there are several sessions."""
     if len(sessions) == 1:
-        sessions[0].engine.advance(n_rounds, sessions[0].n_threads)
-    else:
-        engines = [session.engine for session in sessions]
+        sessions[0].advance(n_rounds)
+        return
+    engines = [session.engine for session in sessions]
+    with sessions[0].data._memory():
         _core.boost.advance_together(engines, n_rounds, sessions[0].n_threads)
     for session in sessions:
         session.n_rounds += n_rounds

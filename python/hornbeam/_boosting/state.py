@@ -14,7 +14,7 @@ from hornbeam._params import PARAMETERS, RUNNING, Params, usable_params
 from hornbeam.dmatrix import DMatrix
 
 from .custom import NativeMetric, NativeObjective, read_scores
-from .margins import Floats, Margins, by_row, finish
+from .margins import Floats, Margins, finish
 from .options import drops_trees, warn_of_unused
 from .session import Session, advance_together, is_xgb, loss_of, new_model
 
@@ -169,7 +169,8 @@ class BoosterState:
         check_dmatrix(data, "dtrain")
         self._end_session()
         earlier = self._record if self._n_rounds() else None
-        session = Session(earlier, self._params, data, custom)
+        with data._memory():
+            session: Session = (data._session_type or Session)(earlier, self._params, data, custom)
         if not self._is_training:
             if not quiet:
                 warn_of_unused(self._params, None if custom else session.loss)
@@ -186,16 +187,14 @@ class BoosterState:
         if objective is None:
             advance_boosters([self], [data], n_rounds)
         else:
-            margins = by_row(self._begin(data, custom=True).margins_for_round())
-            self._advance_with(data, objective(margins, data))
+            self._advance_with(data, self._begin(data, custom=True).evaluate(objective))
 
     def _advance_with(self, data: DMatrix, derivatives: Any) -> None:
         session = self._begin(data, custom=True)
-        gradient, hessian = session.derivatives(derivatives)
+        checked = session.derivatives(derivatives)
         self._changed()
         try:
-            session.engine.advance_with(gradient, hessian, session.n_threads)
-            session.n_rounds += 1
+            session.advance_with(checked)
         except BaseException:
             self._abandon_session()
             raise

@@ -68,7 +68,7 @@ class Booster:
 
     `forest` is the model so far, perhaps with no trees. Margins have shape (outputs, rows), hold
     that model's output, and are kept up to date in place. Without an objective, only
-    `advance_with` works. `first_row` is this worker's offset among all the rows.
+    `advance_with` works. `row_runs` is as in `hornbeam._objectives.Targets`.
     """
 
     def __init__(
@@ -79,7 +79,7 @@ class Booster:
         options: BoostOptions,
         objective: Objective | None,
         collective: Collective | None = None,
-        first_row: int = 0,
+        row_runs: NDArray[np.uint64] | None = None,
     ) -> None: ...
     def watch(self, dataset: Dataset, margins: NDArray[np.float64]) -> None:
         """Also updates these rows. They need the training cuts, or a bin per value of their own."""

@@ -26,12 +26,13 @@ class Matrix:
     def n_columns(self) -> int: ...
 
 class Collective:
-    """Subclassed to join workers. `sum` and `max` work in place."""
+    """Subclassed to join workers. See cpp/base/collective.h. All but `regroup` work in place."""
 
     def __init__(self) -> None: ...
     def sum(self, values: NDArray[np.int64], /) -> None: ...
     def max(self, values: NDArray[np.float64], /) -> None: ...
-    def gather(self, values: NDArray[np.int64], /) -> NDArray[np.int64]: ...
+    def sum_before(self, values: NDArray[np.int64], /) -> None: ...
+    def regroup(self, pairs: NDArray[np.uint64], /) -> NDArray[np.uint64]: ...
 
 class Cuts:
     """Each column's bins.
@@ -54,7 +55,13 @@ class Cuts:
 class Dataset:
     """The binned rows of `batches`, which is iterated several times. It keeps no raw values."""
 
-    def __init__(self, batches: Iterable[Matrix], cuts: Cuts, n_threads: int) -> None: ...
+    def __init__(
+        self,
+        batches: Iterable[Matrix],
+        cuts: Cuts,
+        n_threads: int,
+        collective: Collective | None = None,
+    ) -> None: ...
     def take(self, rows: NDArray[np.int64], n_threads: int) -> Dataset:
         """Some of the rows, without binning them again."""
     @property

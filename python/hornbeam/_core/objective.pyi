@@ -57,7 +57,7 @@ class Targets:
         query_offsets: NDArray[np.int64] | None,
         query_rows: NDArray[np.int64] | None,
         collective: Collective | None,
-        first_row: int,
+        row_runs: NDArray[np.uint64] | None,
         /,
     ) -> None: ...
     def ranges(self) -> list[list[float]]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from hornbeam import _core
 from hornbeam._errors import XGBoostError
 from hornbeam._inputs import (
     Schema,
@@ -20,6 +22,7 @@ from hornbeam._inputs import (
     survey_features,
 )
 
+from .external import Spool, in_memory
 from .features import Features, Names, Weights
 from .row_info import FIELDS
 
@@ -28,7 +31,8 @@ class DataIter(ABC):
     """The base of a source of batches for `QuantileDMatrix`, which never holds the raw table.
 
     It is read several times, also to predict, and must give the same rows each time.
-    A batch is released as soon as it has been read. The arguments are for external memory.
+    A batch is released as soon as it has been read. `cache_prefix` is how the paths of the files
+    of `ExtMemQuantileDMatrix` start. The other arguments concern only XGBoost's GPU code.
     """
 
     cache_prefix: str | None = None
@@ -81,11 +85,12 @@ def _read_batches(source: DataIter) -> Iterator[dict[str, Any]]:
 class Batched(Features):
     """A DataIter's rows. Reading them once fills `fields` with their labels, weights and so on."""
 
-    def __init__(self, source: DataIter, missing: float | None) -> None:
+    def __init__(self, source: DataIter, missing: float | None, cache_prefix: bytes | None) -> None:
         self._source, self._missing = source, missing
         self._renaming: tuple[Names, Names] | None = None
         self._sizes: list[int] = []
-        pieces: dict[str, list[Any]] = {}
+        self.fields: dict[str, Any] = {}
+        spools: dict[str, Spool] = defaultdict(lambda: Spool(cache_prefix))
         surveys = []
         for batch in _read_batches(source):
             table = self._table(batch)
@@ -93,7 +98,11 @@ class Batched(Features):
             if not table.n_rows:
                 continue
             for name in batch.keys() & FIELDS:
-                pieces.setdefault(name, []).append(as_array(batch[name], name).copy())
+                values = as_array(batch[name], name)
+                if name == "feature_weights":
+                    self.fields[name] = values.copy()
+                else:
+                    spools[name].add(values)
             weights = batch.get("weight") if not batch.keys() & {"qid", "group"} else None
             if weights is not None and np.any(weights):
                 weights = read_weights(weights, table.n_rows, name="weight")
@@ -103,7 +112,12 @@ class Batched(Features):
             raise XGBoostError("The DataIter gave no rows.")
         self.n_rows = sum(self._sizes)
         self._schema = learn_schema(surveys)
-        self.fields = {name: _join(name, parts, len(surveys)) for name, parts in pieces.items()}
+        for name, spool in spools.items():
+            if spool.n_batches != len(surveys):
+                raise XGBoostError(
+                    f"Only {spool.n_batches} of the DataIter's {len(surveys)} batches have {name}."
+                )
+            self.fields[name] = spool.joined()
 
     def _table(self, batch: dict[str, Any]) -> Table:
         table = read_table(
@@ -116,6 +130,12 @@ class Batched(Features):
         return table if self._renaming is None else table.renamed(*self._renaming)
 
     def tables(self) -> Iterator[Table]:
+        return in_memory(self._read_again())
+
+    def _matrices(self, schema: Schema) -> Iterator[_core.data.Matrix]:
+        return in_memory(super()._matrices(schema))
+
+    def _read_again(self) -> Iterator[Table]:
         sizes = iter(self._sizes)
         for batch in _read_batches(self._source):
             table = self._table(batch)
@@ -140,11 +160,3 @@ class Batched(Features):
             other.names, other.types = table.names, table.types
         other._schema = learn_schema(surveys)
         return other
-
-
-def _join(name: str, parts: list[Any], n_batches: int) -> Any:
-    if name == "feature_weights":
-        return parts[-1]
-    if len(parts) != n_batches:
-        raise XGBoostError(f"Only {len(parts)} of the DataIter's {n_batches} batches have {name}.")
-    return np.concatenate(parts)

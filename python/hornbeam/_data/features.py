@@ -58,7 +58,7 @@ class Features(ABC):
     names: tuple[str, ...] | None
     types: tuple[str, ...] | None
     collective: _core.data.Collective | None = None
-    first_row = 0
+    row_runs: NDArray[np.uint64] | None = None
 
     _for_training: Binned | None = None
     _for_scoring: Binned | None = None
@@ -109,7 +109,7 @@ class Features(ABC):
             return kept
         self._for_training = kept = None  # frees the old bins before making the new
         batches = _Again(lambda: self._weighted(schema, weights))
-        counts = count_categories(schema, self.tables())
+        counts = self._count_categories(schema)
         cuts = _core.data.Cuts(batches, max_bin, counts, n_threads, self.collective)
         dataset = self._dataset(schema, cuts, n_threads)
         binned = self._for_training = Binned(dataset, cuts, schema, max_bin, weights)
@@ -127,8 +127,12 @@ class Features(ABC):
         self._for_scoring = binned
         return binned
 
+    def _count_categories(self, schema: Schema) -> Sequence[int]:
+        return count_categories(schema, self.tables())
+
     def _dataset(self, schema: Schema, cuts: _core.data.Cuts, n_threads: int) -> _core.data.Dataset:
-        return _core.data.Dataset(_Again(lambda: self._matrices(schema)), cuts, n_threads)
+        batches = _Again(lambda: self._matrices(schema))
+        return _core.data.Dataset(batches, cuts, n_threads, self.collective)
 
     def _weighted(
         self, schema: Schema, weights: Weights
@@ -175,7 +179,6 @@ class Subset(Features):
         self._whole, self._weights, self._rows = whole, weights, rows
         self.n_rows, self.n_columns = len(rows), whole.n_columns
         self.names, self.types = whole.names, whole.types
-        self.collective, self.first_row = whole.collective, whole.first_row
 
     def tables(self) -> Iterable[Table]:
         rows, start = np.sort(self._rows), 0

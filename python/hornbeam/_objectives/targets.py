@@ -60,7 +60,8 @@ class Targets:
 
     `labels` has shape (rows,) or (rows, columns). With `queries`, `weights` has a value for each
     row or for each query. `lower` and `upper` bound survival times. On one of several workers,
-    `first_row` is this worker's offset among all the rows.
+    `row_runs` has a line for each run of consecutive rows: its first row here, and that row's
+    number among all the workers' rows.
     """
 
     n_rows: int
@@ -70,7 +71,7 @@ class Targets:
     lower: Floats | None = None
     upper: Floats | None = None
     collective: Collective | None = None
-    first_row: int = 0
+    row_runs: NDArray[np.uint64] | None = None
 
     @property
     def n_labels(self) -> int:
@@ -130,5 +131,5 @@ class Targets:
         queries = self.queries
         offsets, order = (None, None) if queries is None else (queries.offsets, queries.order)
         return engine.Targets(
-            labels, self.row_weights, offsets, order, self.collective, self.first_row
+            labels, self.row_weights, offsets, order, self.collective, self.row_runs
         )

@@ -114,7 +114,7 @@ class XGBModel(XGBParameters):
 
         params["eval_metric"], functions = custom.split_metrics(self.eval_metric)
         history: EvalsLog = {}
-        booster = train(
+        booster = self._train(
             params,
             dtrain,
             read_value("n_estimators", Integer(0), self.get_num_boosting_rounds()),
@@ -132,6 +132,9 @@ class XGBModel(XGBParameters):
         extras = {TRAINING_PARAMS: model.params, "evals_result": log}
         return self._adopt(model.replace(classes=classes, extras=extras))
 
+    def _train(self, *arguments: Any, **options: Any) -> Booster:
+        return train(*arguments, **options)
+
     def _read_parts(
         self, parts: list[dict[str, Any]], params: dict[str, Any], earlier: Booster | None
     ) -> tuple[list[DMatrix], NDArray[Any] | None]:
@@ -145,17 +148,22 @@ class XGBModel(XGBParameters):
         for part in parts:
             if matrices and all(part[name] is parts[0][name] for name in part):
                 matrices.append(matrices[0])
-                continue
-            matrix = BorrowedDMatrix(
-                self._features(part["data"]),
-                **{name: value for name, value in part.items() if name not in ("data", "label")},
-                missing=self.missing,
-                feature_types=self.feature_types,
-                enable_categorical=self.enable_categorical,
-            )
-            matrix.set_label(read_labels(part["label"], matrix.num_row()))
-            matrices.append(matrix)
+            else:
+                matrices.append(self._matrix(part, read_labels))
         return matrices
+
+    def _matrix(
+        self, part: dict[str, Any], read_labels: Callable[[Any, int], NDArray[Any]]
+    ) -> DMatrix:
+        matrix = BorrowedDMatrix(
+            self._features(part["data"]),
+            **{name: value for name, value in part.items() if name not in ("data", "label")},
+            missing=self.missing,
+            feature_types=self.feature_types,
+            enable_categorical=self.enable_categorical,
+        )
+        matrix.set_label(read_labels(part["label"], matrix.num_row()))
+        return matrix
 
     def _stops_early(self) -> bool:
         callbacks = self.callbacks or ()

@@ -50,22 +50,12 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         self, parts: list[dict[str, Any]], params: dict[str, Any], earlier: Booster | None
     ) -> tuple[list[DMatrix], NDArray[Any] | None]:
         y = as_array(parts[0]["label"])
-        objective = params.get("objective") or "binary:logistic"
-        params.update(objective=objective, num_class=None)
         if y.ndim == 2 and y.shape[1] > 1:
-            dtype = y.dtype if y.dtype.kind in "biuf" else np.int64
-            return self._matrices(parts, _read_indicators), np.array([0, 1], dtype)
-
-        classes, codes = learn_classes(y, None)
-        if earlier is not None and earlier.num_boosted_rounds():
-            classes = _classes_of(earlier._model, classes)
+            return self._read_indicator_parts(parts, params, y.dtype)
+        seen, codes = learn_classes(y, None)
+        classes = self._settle_classes(seen, params, earlier)
+        if classes is not seen:
             codes = encode_classes(y, classes, None)
-        if len(classes) > 2 and not objective.startswith("multi:"):
-            if make_loss(objective).name != "binary:logistic":
-                warn(f"{objective} is not for {len(classes)} classes. Using multi:softprob.")
-            params["objective"] = "multi:softprob"
-        if params["objective"].startswith("multi:"):
-            params["num_class"] = max(len(classes), 2)
 
         def read_labels(labels: Any, n_rows: int) -> NDArray[Any]:
             if labels is parts[0]["label"]:
@@ -73,6 +63,29 @@ class XGBClassifier(ClassifierMixin, XGBModel):
             return encode_classes(labels, classes, n_rows, "eval_set's y")
 
         return self._matrices(parts, read_labels), classes
+
+    def _read_indicator_parts(
+        self, parts: list[dict[str, Any]], params: dict[str, Any], dtype: np.dtype[Any]
+    ) -> tuple[list[DMatrix], NDArray[Any]]:
+        params.update(objective=params.get("objective") or "binary:logistic", num_class=None)
+        classes = np.array([0, 1], dtype if dtype.kind in "biuf" else np.int64)
+        return self._matrices(parts, _read_indicators), classes
+
+    def _settle_classes(
+        self, classes: NDArray[Any], params: dict[str, Any], earlier: Booster | None
+    ) -> NDArray[Any]:
+        """The model's classes, given those in y. It sets the objective and `num_class` to suit."""
+        objective = params.get("objective") or "binary:logistic"
+        params.update(objective=objective, num_class=None)
+        if earlier is not None and earlier.num_boosted_rounds():
+            classes = _classes_of(earlier._model, classes)
+        if len(classes) > 2 and not objective.startswith("multi:"):
+            if make_loss(objective).name != "binary:logistic":
+                warn(f"{objective} is not for {len(classes)} classes. Using multi:softprob.")
+            params["objective"] = "multi:softprob"
+        if params["objective"].startswith("multi:"):
+            params["num_class"] = max(len(classes), 2)
+        return classes
 
     @property
     def classes_(self) -> NDArray[Any]:

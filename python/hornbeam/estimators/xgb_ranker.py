@@ -75,7 +75,7 @@ class XGBRanker(XGBModel):
             base_margin=(base_margin, "base_margin_eval_set", base_margin_eval_set),
         )
         for part in parts:
-            part["data"], column = pop_column(part["data"], "qid")
+            part["data"], column = self._split_queries(part["data"])
             if column is not None and part["qid"] is not None:
                 raise XGBoostError("X has a `qid` column, and `qid` was given too. Drop one.")
             part["qid"] = part["qid"] if column is None else column
@@ -89,7 +89,10 @@ class XGBRanker(XGBModel):
         return custom.native_metric(functions, by_query=True)
 
     def _features(self, X: Any) -> Any:
-        return pop_column(super()._features(X), "qid")[0]
+        return self._split_queries(super()._features(X))[0]
+
+    def _split_queries(self, X: Any) -> tuple[Any, Any]:
+        return pop_column(X, "qid")
 
     def score(self, X: Any, y: Any, qid: ArrayLike | None = None) -> float:
         """The last `eval_metric`, over the queries in `qid` or in X's column of that name."""
