@@ -188,3 +188,24 @@ def test_gaining_a_time_zone_is_reported():
     naive = pd.date_range("2024", periods=3)
     with pytest.warns(UserWarning, match="'x' had no time zone in training, but now has Asia"):
         after_training_on(frame(naive), frame(naive.tz_localize("Asia/Tokyo")))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_large_ids_stay_apart_as_decimals(library):
+    ids = [Decimal(10**18 + 2), None, Decimal(10**18), Decimal(10**18 + 1)]
+    table = LIBRARIES[library](pa.table({"x": pa.array(ids, pa.decimal128(20))}))
+    assert_array_equal(encoded(table)[:, 0], [2, nan, 0, 1])
+
+
+def test_integers_that_no_type_keeps_apart_are_reported():
+    with pytest.warns(UserWarning, match="Column 'x' holds integers of over 64 bits"):
+        schema_of(frame([10**30, 10**30 + 1], object))
+
+
+@pytest.mark.parametrize("record", [dict, pd.Series])
+def test_rows_that_name_their_values_match_by_name(record):
+    schema = schema_of({"size": [1, 2], "colour": ["blue", "red"]})
+    rows = [record({"colour": "red", "size": 5}), record({"size": 7})]
+    assert_array_equal(encode_array(rows, schema), [[5, 1], [7, nan]])
+    with pytest.raises(ValueError, match="lacks 'colour'"):
+        encode_array(rows[1:], schema)

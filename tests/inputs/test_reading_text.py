@@ -9,6 +9,8 @@ from numpy import inf, nan
 from numpy.testing import assert_array_equal
 from reading import after_training_on, encoded, frame, schema_of
 
+from hornbeam._inputs import learn_classes
+
 pytestmark = pytest.mark.filterwarnings("error")
 
 
@@ -25,6 +27,8 @@ pytestmark = pytest.mark.filterwarnings("error")
         (["1 234,5", "1\xa0000", "1'000"], [1234.5, 1000, 1000]),
         (["1.234", "2.345"], [1.234, 2.345]),
         (["1.5", "2,5"], [1.5, 2.5]),
+        (["(1.5)", "2.5-", "3", "(1,000.5)"], [-1.5, -2.5, 3, -1000.5]),
+        (["\uff11\uff12\uff0e\uff15", "3"], [12.5, 3]),
         (["True", " false", "TRUE"], [1, 0, 1]),
         (["1970-01-02", " 1970-01-01 01:00:00", "NaT"], [86400, 3600, nan]),
         (["1970-01-01T02:00:00+01:00", "1970-01-02T00:00:00Z"], [3600, 86400]),
@@ -56,6 +60,9 @@ def test_training_settles_what_a_later_comma_means():
         ([*map(str, range(3000)), *(f"<{i}" for i in range(50))], "'<0'"),
         ([f"${i}.50" for i in range(200)], "with a unit"),
         ([f"{i}kg" for i in range(200)], "with a unit"),
+        ([f"{i}{'kg' * (i % 5 < 2)}" for i in range(200)], "with a unit"),
+        ([f"{i / 10}{'KMB'[i % 3]}" for i in range(200)], "with a unit"),
+        ([f"{'<' * (i % 2)}{i}" for i in range(200)], "with a unit"),
         ([f"{i / 10} %" for i in range(200)], "with a unit"),
         ([f"{d}/{m}/2024" for d in range(1, 29) for m in range(1, 13)], "dates as text"),
         ([f"Jan {d}, {y}" for d in range(1, 29) for y in range(2000, 2009)], "dates as text"),
@@ -75,6 +82,8 @@ def test_doubtful_columns_are_refused(texts, culprit):
         [*map(str, range(400, 600)), *(f"V{i}" for i in range(30))],
         [f"{i:05}" for i in range(2000)],
         ["AA", "Aa", "aa"],
+        [f"{hour}:{minute:02}" for hour in range(24) for minute in range(60)],
+        [f"{'about ' * (i % 2)}{i}" for i in range(5001)],
     ],
 )
 def test_likely_codes_are_categories_with_a_warning(texts):
@@ -116,6 +125,15 @@ def test_a_file_read_with_the_wrong_separator_is_refused():
 def test_words_in_another_case_are_one_category():
     with pytest.warns(UserWarning, match="read as one"):
         assert_array_equal(encoded(frame(["No", "YES", "no", "Yes"]))[:, 0], [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("slip", [">50K.", ">\uff15\uff10\uff2b"])
+def test_a_final_period_and_full_width_letters_mean_nothing(slip):
+    assert after_training_on(frame(["<=50K", ">50K"]), frame([slip])) == 1
+    with pytest.warns(UserWarning, match="read as one"):
+        assert_array_equal(encoded(frame(["<=50K", ">50K", slip]))[:, 0], [0, 1, 1])
+    with pytest.raises(ValueError, match="how they are typed"):
+        learn_classes(["<=50K", ">50K", slip], None)
 
 
 def test_a_categorical_type_keeps_every_spelling():

@@ -24,6 +24,7 @@ from .columns import (
     times_of,
     with_gaps,
 )
+from .messages import warn
 
 _NULL_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 _EPOCH = dt.datetime(1970, 1, 1)
@@ -130,14 +131,21 @@ def _numbers(values: list[Any], sorts: set[str], name: str) -> Array | Integers:
         floats = np.array(values, np.float64)
     except OverflowError:
         raise XGBoostError(f"{name} holds an integer that is too large for float64.") from None
-    if "integer" in sorts and (np.abs(floats) >= LARGEST_EXACT).any():
-        absent = np.isnan(floats)
-        whole = [0 if gap else value for value, gap in zip(values, absent.tolist(), strict=True)]
-        if all(isinstance(value, numbers.Integral) for value in whole):
-            whole = list(map(int, whole))
-            for dtype in (np.int64, np.uint64):
-                if np.iinfo(dtype).min <= min(whole) and max(whole) <= np.iinfo(dtype).max:
-                    return with_gaps(np.array(whole, dtype), absent)
+    if not (np.abs(floats) >= LARGEST_EXACT).any() or np.isinf(floats).any():
+        return floats
+    absent = np.isnan(floats)
+    filled = [0 if gap else value for value, gap in zip(values, absent.tolist(), strict=True)]
+    if any(isinstance(value, float | np.floating) or value != int(value) for value in filled):
+        return floats
+    whole = list(map(int, filled))
+    for dtype in (np.int64, np.uint64):
+        if np.iinfo(dtype).min <= min(whole) and max(whole) <= np.iinfo(dtype).max:
+            return with_gaps(np.array(whole, dtype), absent)
+    if 2 * len(np.unique(floats)) <= len(set(whole)):
+        warn(
+            f"{name} holds integers of over 64 bits, and as floats many of them are equal. "
+            "Subtract the smallest, or give the column a categorical type."
+        )
     return floats
 
 

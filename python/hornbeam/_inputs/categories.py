@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,8 @@ from .arrays import as_text
 from .columns import LARGEST_EXACT, Level
 from .messages import some_of, warn
 from .text import is_null_word, readings
+
+_FINAL_PERIOD = re.compile(r"(?<=\w)\.$")
 
 
 def sorted_distinct(levels: list[Any]) -> list[Any]:
@@ -34,7 +37,7 @@ def sorted_categories(levels: list[Level], name: str) -> list[Level]:
     clashes = spelling_clashes(texts)
     if is_careless(clashes):
         warn(
-            f"{name} has categories that differ only in spaces or letter case, such as "
+            f"{name} has categories that differ only in how they are typed, such as "
             f"{some_of(clashes[0])}. Its type is categorical, so they are kept apart."
         )
     return _in_dictionary_order(texts)
@@ -53,7 +56,7 @@ def tidy_categories(texts: list[str], name: str) -> list[Level]:
             )
         return _in_dictionary_order(texts)
     warn(
-        f"{name} has values that differ only in letter case, such as {some_of(clashes[0])}. "
+        f"{name} has values that differ only in how they are typed, such as {some_of(clashes[0])}. "
         "Each such group is read as one. To keep them apart, give the column a categorical type."
     )
     repeats = {text for group in clashes for text in group[:-1]}
@@ -76,12 +79,24 @@ def tidy_all(texts: list[str]) -> list[str]:
     return texts if plain and unicodedata.is_normalized("NFC", joined) else list(map(tidy, texts))
 
 
+def _without_slips(text: str) -> str:
+    """Tidy, with ordinary letters for full-width ones, and no final period."""
+    return _FINAL_PERIOD.sub("", unicodedata.normalize("NFKC", tidy(text)))
+
+
+def spelling_key(text: str) -> str:
+    """What is the same however a word was typed."""
+    return _without_slips(text).casefold()
+
+
 def spelling_clashes(texts: list[str]) -> list[list[str]]:
-    """The groups of texts that differ only in spaces or letter case."""
-    tidied, joined = tidy_all(texts), "".join(texts)
-    if tidied is texts and joined in (joined.casefold(), joined.upper()):
+    """The groups of texts that have the same `spelling_key`."""
+    joined = "\n".join([*texts, ""])
+    plain = tidy_all(texts) is texts and ".\n" not in joined
+    plain = plain and unicodedata.is_normalized("NFKC", joined)
+    if plain and joined in (joined.casefold(), joined.upper()):
         return []
-    keys = list(map(str.casefold, tidied))
+    keys = list(map(str.casefold if plain else spelling_key, texts))
     if len(set(keys)) == len(keys):
         return []
     groups = defaultdict(list)
@@ -92,7 +107,7 @@ def spelling_clashes(texts: list[str]) -> list[list[str]]:
 
 def is_careless(clashes: list[list[str]]) -> bool:
     """Whether these are words typed in several ways ("Yes", "yes"), and not codes ("Aa", "AA")."""
-    if any(len(set(map(tidy, group))) < len(group) for group in clashes):
+    if any(len(set(map(_without_slips, group))) < len(group) for group in clashes):
         return True
     texts = [text for group in clashes for text in group]
     return all(map(_is_ordinary, texts)) and any(sum(map(str.isalpha, t)) >= 3 for t in texts)
@@ -143,7 +158,7 @@ class CategoryIndex:
             text = tidy(level)
             if text in self._codes:
                 return self._codes[text]
-            return self._by_spelling.get(text.casefold())
+            return self._by_spelling.get(spelling_key(text))
         if isinstance(level, str):
             number = _number_in(level)
             if number is None and not is_null_word(level):
@@ -171,7 +186,7 @@ class CategoryIndex:
 
     @cached_property
     def _by_spelling(self) -> dict[Any, float]:
-        return _unique_keys((tidy(str(text)).casefold(), c) for text, c in self._codes.items())
+        return _unique_keys((spelling_key(str(text)), c) for text, c in self._codes.items())
 
     @cached_property
     def _by_number(self) -> dict[Any, float]:

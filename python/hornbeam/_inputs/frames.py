@@ -5,6 +5,7 @@ each library's reader first takes the columns that it can hand over directly: pl
 are not copied, and text and categories, which the library's own hash table encodes.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from narwhals.dependencies import get_pandas, get_polars, get_pyarrow
 from .arrays import array_column, categorical_column, objects_column
 from .columns import (
     ENGINE_DTYPES,
+    LARGEST_EXACT,
     TICKS_PER_SECOND,
     Array,
     Column,
@@ -99,6 +101,13 @@ def _typed_column(native: Any, name: str) -> Column:
     if isinstance(dtype, nw.Date | nw.Datetime | nw.Duration):
         return array_column(series.to_numpy(), name)
     return objects_column(series.to_list(), name)
+
+
+def _decimals(floats: Array, exact: Callable[[], list[Any]], name: str) -> Column:
+    """Databases give large ids as decimals, which floats would round."""
+    if (np.abs(floats) >= LARGEST_EXACT).any():
+        return objects_column(exact(), name)
+    return engine_numbers(floats)
 
 
 def _one_category(value: Any, code: int, name: str) -> Column:
@@ -228,7 +237,8 @@ def _polars_column(series: Any, name: str) -> Column:
         codes = _polars_codes(series.cast(polars.Enum(distinct)))
         return Levels(codes, distinct.to_list(), declared)
     if dtype.is_decimal():  # by way of text, the nearest float; a direct cast can be one step off
-        return engine_numbers(series.cast(polars.String).cast(polars.Float64).to_numpy())
+        floats = series.cast(polars.String).cast(polars.Float64)
+        return _decimals(floats.to_numpy(), series.to_list, name)
     if isinstance(dtype, polars.Boolean) and not series.has_nulls():
         return np.asarray(series.to_numpy())
     if isinstance(dtype, polars.Date | polars.Datetime) and not getattr(dtype, "time_zone", None):
@@ -262,7 +272,8 @@ def _arrow_column(array: Any, name: str) -> Column:
     if exact and not array.null_count:
         return engine_numbers(array.to_numpy(zero_copy_only=False))
     if types.is_decimal(dtype):
-        return _arrow_column(array.cast(pyarrow.string()).cast(pyarrow.float64()), name)
+        floats = array.cast(pyarrow.string()).cast(pyarrow.float64())
+        return _decimals(floats.to_numpy(zero_copy_only=False), array.to_pylist, name)
     is_text = str(dtype) in ("string", "large_string", "string_view")
     if is_text and len(array) <= _FEW_ROWS:
         return Levels(np.arange(len(array)), array.to_pylist())

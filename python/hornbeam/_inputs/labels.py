@@ -148,6 +148,6 @@ def _check_classes(classes: Array, n_rows: int | None, name: str) -> None:
     clashes = spelling_clashes(texts)
     if is_careless(clashes):
         raise XGBoostError(
-            f"{name} has labels that differ only in spaces or letter case, such as "
+            f"{name} has labels that differ only in how they are typed, such as "
             f"{some_of(clashes[0])}. Spell each class one way, or number the classes."
         )

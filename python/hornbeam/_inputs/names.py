@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .._errors import XGBoostError
-from .categories import tidy
+from .categories import spelling_key
 from .messages import some_of
 from .schema import Schema
 from .table import check_distinct
@@ -41,11 +41,11 @@ def _match_names(names: Sequence[str], expected: Sequence[str]) -> list[int]:
     order = {name: places.pop(name, None) for name in expected}
     absent = [name for name, place in order.items() if place is None]
     # A header may have been retyped with other spaces or capitals.
-    spare = {_key(name): name for name in places}
-    if len(spare) == len(places) and len(set(map(_key, absent))) == len(absent):
+    spare = {spelling_key(name): name for name in places}
+    if len(spare) == len(places) and len(set(map(spelling_key, absent))) == len(absent):
         for name in absent:
-            if _key(name) in spare:
-                order[name] = places.pop(spare[_key(name)])
+            if spelling_key(name) in spare:
+                order[name] = places.pop(spare[spelling_key(name)])
         absent = [name for name in absent if order[name] is None]
     if absent or places:
         lacks = [f"lacks {some_of(absent)}"] if absent else []
@@ -54,7 +54,3 @@ def _match_names(names: Sequence[str], expected: Sequence[str]) -> list[int]:
             f"The feature names should match those of training, but X {' and '.join(lacks + adds)}."
         )
     return [place for place in order.values() if place is not None]
-
-
-def _key(name: str) -> str:
-    return tidy(name).casefold()

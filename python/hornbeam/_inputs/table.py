@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -177,6 +178,8 @@ def _read(X: Any, vector_is_column: bool) -> Table:
         return Table(canonical_rows(X), *X.shape)
     if isinstance(X, Mapping):
         return _from_mapping(X)
+    if isinstance(X, list | tuple) and X and all(hasattr(row, "items") for row in X):
+        return _from_records(X)
     if not isinstance(X, _BUILT_IN):
         from .frames import read_frame
 
@@ -217,6 +220,13 @@ def _from_mapping(mapping: Mapping[Any, Any]) -> Table:
             raise XGBoostError(f"Column {label!r} has {length} rows, but another has {n_rows}.")
     _check_shape((n_rows, len(columns)))
     return Table(columns, n_rows, len(columns), names=_names(list(mapping)), is_frame=True)
+
+
+def _from_records(records: Sequence[Any]) -> Table:
+    """Rows that name their values: dicts, or pandas series. A value that one lacks is missing."""
+    rows = [dict(record.items()) for record in records]
+    labels = dict.fromkeys(chain.from_iterable(rows))
+    return _from_mapping({label: [row.get(label) for row in rows] for label in labels})
 
 
 def _names(labels: Sequence[Any]) -> tuple[str, ...]:

@@ -20,6 +20,8 @@ _PLAIN = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,'’\s])[0-9]{3}(\1[0-9]{3})*(\.[0-9]*)?")
 _GROUP_MARKS = re.compile(r"[,'’\s]")
 _SWAP_MARKS = str.maketrans(".,", ",.")
+# The typographic minus, and full-width digits and signs.
+_TO_ASCII = {ord("−"): ord("-")} | {ord(c) + 0xFEE0: ord(c) for c in "0123456789+-.,"}
 _NOT_PLAIN = re.compile(r"[^0-9eE.+\- ]")
 _PADDED = re.compile(r"0[0-9]+")
 _ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:.{2,30})?")
@@ -28,7 +30,11 @@ _OTHER_TIME = re.compile(
     r"([T ,]+\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
 )
-_WITH_UNIT = re.compile(r"[(+-]?([$€£¥₹]|[A-Z]{3} )?\s?[+-]?\d[\d.,' ]{0,30}([^\d)]{0,8})\)?")
+_CLOCK_TIME = re.compile(r"\d{1,3}(:[0-5]\d){1,2}([.,]\d+)? ?([ap]m)?", re.IGNORECASE)
+_WITH_UNIT = re.compile(
+    r"[(+-]?([$€£¥₹<>≤≥~]|[A-Z]{3} )?\s?[+-]?(\d[\d.,' ]{0,30})([^\d)]{0,8})\)?"
+)
+_ACCOUNTANTS_MINUS = re.compile(r"\(([0-9][^()]*)\)|([0-9].*)-")
 
 
 class Numbers(NamedTuple):
@@ -44,7 +50,11 @@ def is_null_word(text: str | None) -> bool:
 
 def readings(text: str) -> dict[str, int | float]:
     """The number that `text` is if its decimal mark is "." and if it is ","."""
-    text = text.strip().replace("−", "-")
+    text = text.strip()
+    if not text.isascii():
+        text = text.translate(_TO_ASCII)
+    if text.endswith((")", "-")) and (negative := _ACCOUNTANTS_MINUS.fullmatch(text)):
+        text = f"-{negative[1] or negative[2]}"
     if text.lower() in _NUMBER_WORDS:
         return dict.fromkeys(".,", _NUMBER_WORDS[text.lower()])
     found: dict[str, int | float] = {}
@@ -175,17 +185,31 @@ def _check_lookalikes(sample: list[str], n_levels: int, name: str) -> None:
         return
     sample = [text.strip() for text in sample]
     dates = list(filter(_OTHER_TIME.fullmatch, sample))
+    clock_times = list(filter(_CLOCK_TIME.fullmatch, sample))
     amounts = [match for match in map(_WITH_UNIT.fullmatch, sample) if match]
-    units = Counter((match[1], match[2].strip()) for match in amounts if match[1] or match[2])
     if len(dates) >= 0.8 * len(sample):
         found = f"{name} holds dates as text that is not all ISO 8601, such as {dates[-1]!r}"
-    elif len(amounts) >= 0.8 * len(sample) and max(units.values(), default=0) * 2 > len(amounts):
-        found = f"{name} holds numbers with a unit, such as {amounts[len(amounts) // 2][0]!r}"
+    elif len(amounts) >= 0.8 * len(sample) and (example := _quantity_among(amounts)):
+        found = f"{name} holds numbers with a unit, such as {example!r}"
     else:
+        if len(clock_times) >= 0.8 * len(sample):
+            warn(f"{name} holds times as text, like {clock_times[0]!r}, {_as_categories(n_levels)}")
+        elif n_levels * sum(map(bool, map(readings, sample))) >= 1000 * len(sample):
+            warn(f"{name} holds both numbers and other text, {_as_categories(n_levels)}")
         return
     if n_levels > 100:
         raise XGBoostError(f"{found}. Convert the column, or give it a categorical type.")
     warn(f"{found}, {_as_categories(n_levels)}")
+
+
+def _quantity_among(amounts: list[re.Match[str]]) -> str | None:
+    """One with a unit, unless they are codes like seat 12A: whole numbers, with many suffixes."""
+    marked = [match for match in amounts if match[1] or match[3]]
+    units = Counter((match[1], match[3].strip()) for match in marked)
+    n_alike = max(units.values(), default=0) + len(amounts) - len(marked)
+    n_fractions = sum("." in match[2] or "," in match[2] for match in amounts)
+    is_quantity = marked and 2 * max(n_alike, n_fractions) > len(amounts)
+    return marked[len(marked) // 2][0] if is_quantity else None
 
 
 def _as_categories(count: int) -> str:
