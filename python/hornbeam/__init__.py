@@ -78,7 +78,7 @@ _EXPORTS = {
     ],
 }
 _SUBMODULES = ["callback", "config", "core", "interpret", "plotting", "sklearn", "training"]
-_UNSUPPORTED = ["RabitTracker", "collective", "federated", "spark", "tracker"]
+_UNSUPPORTED = ["RabitTracker", "collective", "federated", "objective", "spark", "tracker"]
 
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

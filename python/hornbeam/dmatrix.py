@@ -83,7 +83,8 @@ class DMatrix(Fields):
             feature_types=feature_types,
             feature_weights=feature_weights,
         )
-        _ = self._info.row_weights  # checks their number
+        if not self._info.awaits_queries:
+            _ = self._info.row_weights  # checks their number
         if not enable_categorical:
             refuse_categories(self._schema())
 
@@ -248,7 +249,8 @@ class QuantileDMatrix(DMatrix):
         self.max_bin: int | None = read_params({"max_bin": max_bin}).get("max_bin")
         threads = n_threads(self.nthread)
         if ref is None:
-            self._bin(self._schema(), self._max_bin(None), threads)
+            if not self._info.awaits_queries:
+                self._bin(self._schema(), self._max_bin(None), threads)
             return
         if not isinstance(ref, DMatrix):
             raise TypeError(f"ref must be a DMatrix, but it is a {type(ref).__name__}.")

@@ -42,7 +42,8 @@ def test_fields_come_back_as_they_were_set():
         {"label": np.where(y > 0, y, np.nan)},
         {"weight": -np.ones(400)},
         {"weight": np.zeros(400)},
-        {"weight": np.ones(7)},
+        {"weight": np.ones(401)},
+        {"weight": np.ones(7), "group": [200, 200]},
         {"base_margin": X.T},
         {"group": [100, 100]},
         {"feature_weights": [1, 2]},
@@ -54,6 +55,24 @@ def test_fields_come_back_as_they_were_set():
 def test_a_bad_field_is_named(fields):
     with pytest.raises(ValueError, match=next(iter(fields))):
         xgb.DMatrix(X, **fields)
+
+
+@pytest.mark.parametrize("matrix", [xgb.DMatrix, xgb.QuantileDMatrix])
+def test_weights_of_queries_may_come_before_the_queries(matrix):
+    fields = {"label": y > 0, "weight": [1, 5]}
+    data = matrix(X, **fields)
+    with pytest.raises(ValueError, match="2 weights for 400 rows"):
+        fitted(data)
+    data.set_group([100, 300])
+    at_once = xgb.DMatrix(X, group=[100, 300], **fields)
+    assert_array_equal(fitted(data, objective="rank:map"), fitted(at_once, objective="rank:map"))
+
+
+def test_a_lower_bound_of_minus_infinity_is_no_bound():
+    times = np.exp(X[:, 0])
+    lowers = [np.where(y > 1, none, times) for none in (0, -np.inf)]
+    matrices = [xgb.DMatrix(X, label_lower_bound=low, label_upper_bound=times) for low in lowers]
+    assert_array_equal(*(fitted(data, objective="survival:aft") for data in matrices))
 
 
 def test_an_empty_table_is_named():

@@ -260,3 +260,9 @@ def test_a_ranker_scores_each_query_of_a_frame():
     by_query = [roc_auc_score(relevant[qid == q], scores[qid == q]) for q in range(20)]
     assert model.score(frame, relevant) == pytest.approx(np.mean(by_query))
     assert model.n_features_in_ == 3
+
+
+def test_a_num_class_that_the_labels_contradict_is_reported():
+    with pytest.warns(UserWarning, match="num_class=5 is not used"):
+        model = xgb.XGBClassifier(n_estimators=1, num_class=5).fit(X, np.arange(len(X)) % 3)
+    assert model.predict_proba(X).shape == (len(X), 3)

@@ -84,6 +84,11 @@ class RowInfo:
         """Each row's weight, or its query's."""
         return self.targets.row_weights
 
+    @property
+    def awaits_queries(self) -> bool:
+        """Whether the weights can only be those of queries that `set_group` has yet to give."""
+        return self.queries is None and self.weight is not None and len(self.weight) < self.n_rows
+
     def take(self, rows: NDArray[np.int64]) -> RowInfo:
         """The values of the rows at these positions."""
         fields = {name: getattr(self, name) for name in ROW_FIELDS} | {"weight": self.row_weights}

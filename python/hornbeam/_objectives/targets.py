@@ -118,6 +118,7 @@ class Targets:
             lower = upper = self.check_labels(user, POSITIVE, several=False).reshape(-1)
         if lower is None or upper is None:
             raise XGBoostError(f"{user} needs both label_lower_bound and label_upper_bound.")
+        lower = np.where(lower == -np.inf, 0, lower)  # both mean that there is no lower bound
         finite = Domain("that are finite and at least 0", lambda y: (y >= 0) & (y < np.inf))
         _require(user, "label_lower_bound", lower, finite)
         ordered = Domain("above 0 and not below the lower bound", lambda y: (y > 0) & (y >= lower))

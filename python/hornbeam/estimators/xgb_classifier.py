@@ -75,10 +75,13 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         self, classes: NDArray[Any], params: dict[str, Any], earlier: Booster | None
     ) -> NDArray[Any]:
         """The model's classes, given those in y. It sets the objective and `num_class` to suit."""
+        claimed = int(params.get("num_class") or 0)
         objective = params.get("objective") or "binary:logistic"
         params.update(objective=objective, num_class=None)
         if earlier is not None and earlier.num_boosted_rounds():
             classes = _classes_of(earlier._model, classes)
+        if claimed > 1 and claimed != len(classes):
+            warn(f"num_class={claimed} is not used: the labels have {len(classes)} classes.")
         if len(classes) > 2 and not objective.startswith("multi:"):
             if make_loss(objective).name != "binary:logistic":
                 warn(f"{objective} is not for {len(classes)} classes. Using multi:softprob.")
