@@ -64,7 +64,7 @@ void ByteColumns::gather_thresholds(const PackedForest& packed, std::span<const 
   });
 }
 
-ByteTest ByteColumns::number_test(const PackedForest& packed, size_t node) const {
+ByteSplit ByteColumns::number_test(const PackedForest& packed, size_t node) const {
   const uint32_t slot = packed.walker.node(node).slot;
   const size_t index = count_at_most<float>(thresholds_[slot], threshold_of(packed, node)) - 1;
   const auto shift = static_cast<uint8_t>(packed.forest.flags[node] & kMissingLeft);

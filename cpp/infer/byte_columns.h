@@ -25,7 +25,7 @@ struct ByteColumn {
 };
 
 // A row goes right iff ((its byte in `column` + shift) & mask) > threshold.
-struct ByteTest {
+struct ByteSplit {
   uint32_t column;
   uint8_t shift;
   uint8_t mask;
@@ -42,7 +42,7 @@ class ByteColumns {
   // A slot's columns are from first(slot) to first(slot + 1).
   size_t first(size_t slot) const { return firsts_[slot]; }
 
-  ByteTest number_test(const PackedForest& packed, size_t node) const;
+  ByteSplit number_test(const PackedForest& packed, size_t node) const;
 
  private:
   void gather_thresholds(const PackedForest& packed, std::span<const uint8_t> chosen);

@@ -42,7 +42,7 @@ class CrownBuilder {
  private:
   struct Split {
     uint32_t node;
-    ByteTest test;
+    ByteSplit test;
   };
   struct Run {
     size_t first;
@@ -50,7 +50,7 @@ class CrownBuilder {
     Kind kind;
   };
 
-  ByteTest set_test(uint32_t node, uint32_t slot) {
+  ByteSplit set_test(uint32_t node, uint32_t slot) {
     auto set = std::ranges::find_if(
         crown_.sets, [&](const SetColumn& own) { return own.slot == slot && own.n_splits < 8; });
     if (set == crown_.sets.end()) {
