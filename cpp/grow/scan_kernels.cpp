@@ -81,7 +81,7 @@ class Scanner {
       const auto promising = (left * left * below_right + right * right * below_left >
                               bar * below_left * below_right) &
                              (min(left_weight, right_weight) >= least);
-      if (bits_of(promising) == 0) [[likely]] {
+      if (bits_of(as<Longs>(promising)) == 0) [[likely]] {
         continue;
       }
       newton(first, 1);
@@ -164,7 +164,8 @@ class Scanner {
     score = allowed ? score : broadcast(-kInfinity);
     const Doubles top = highest(score, std::make_index_sequence<kCount>{});
     if (top[0] > best_.score || best_.index == ScanResult::kNone) {
-      best_ = {first + static_cast<size_t>(__builtin_ctzll(bits_of(score == top))), top[0]};
+      best_ = {first + static_cast<size_t>(__builtin_ctzll(bits_of(as<Longs>(score == top)))),
+               top[0]};
     }
   }
 
