@@ -48,6 +48,9 @@ endfunction()
 add_library(engine STATIC ${engine_sources})
 precompile(engine <algorithm> <cmath> <functional> <memory> <mutex> <span> <sstream> <vector>)
 target_link_libraries(engine PUBLIC OpenMP::OpenMP_CXX)
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitized")
+  set_target_properties(engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 
 # Every *_kernels.cpp is compiled once for each instruction set.
 function(add_kernels isa)
@@ -79,7 +82,12 @@ endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
-precompile(_core <pybind11/pybind11.h> <pybind11/numpy.h> <pybind11/stl.h>)
+if(SKBUILD_STATE STREQUAL "wheel")
+  # In one unit, pybind11's templates are compiled once instead of in every file.
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+else()
+  precompile(_core <pybind11/pybind11.h> <pybind11/numpy.h> <pybind11/stl.h>)
+endif()
 # Glue only: this is smaller, and quicker to build.
 target_compile_options(_core PRIVATE $<IF:$<CONFIG:Sanitized>,-O0,${pass}-O1>)
 target_link_libraries(_core PRIVATE engine)

@@ -16,7 +16,6 @@ namespace hornbeam {
 namespace {
 
 constexpr size_t kTaskRows = 32768;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Narrows a range of keys until it holds one value. Each pass counts the candidates' weight in
 // equal slices of the range, and keeps the candidates of the slice where the wanted weight is.
@@ -86,7 +85,7 @@ class Selector {
   }
 
   bool join_ranges() {
-    double ends[] = {-kInfinity, -kInfinity};
+    double ends[] = {-HUGE_VAL, -HUGE_VAL};
     size_t n_candidates = 0;
     for (const Part& part : parts_) {
       if (part.low > part.high) continue;

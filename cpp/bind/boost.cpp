@@ -78,7 +78,7 @@ class BoundBooster {
     const Use booster(*this);
     std::span<const double> margins;
     run_engine(n_threads, [&] { margins = booster->margins_for_round(); });
-    const auto own = owners_[1].cast<Margins>();
+    auto own = owners_[1].cast<Margins>();
     if (margins.data() == own.data()) return own;
     return to_numpy(std::vector(margins.begin(), margins.end())).attr("reshape")(own.attr("shape"));
   }

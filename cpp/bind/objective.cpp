@@ -87,7 +87,7 @@ py::array linked(Link link, const Array<double>& margins) {
   return to_numpy(std::move(values)).reshape({n_rows, linked_width(link, n_outputs)});
 }
 
-void bind_options(py::module_& module) {
+void bind_loss_options(py::module_& module) {
   py::enum_<Link>(module, "Link")
       .value("identity", Link::identity)
       .value("logistic", Link::logistic)
@@ -146,7 +146,7 @@ void bind_numerics(py::module_& module) {
 }  // namespace
 
 void bind_objective(py::module_& module) {
-  bind_options(module);
+  bind_loss_options(module);
   bind_numerics(module);
   module.def("apply_link", linked);
   module.def("invert_link", [](Link link, const Array<double>& predictions) {

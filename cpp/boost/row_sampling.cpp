@@ -13,7 +13,7 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kBlockRows = 8192;
+constexpr size_t kDrawRows = 8192;
 
 // The kernel draws whole words for consecutive 32-bit numbers, so higher bits go into its key.
 void draw(const RowSampling& sampling, size_t begin, size_t end, const float* chances,
@@ -39,7 +39,7 @@ float saturation_size(std::span<const float> sizes, double rate, const Collectiv
   constexpr int kDroppedBits = 19;
   constexpr size_t kClasses = size_t{1} << (31 - kDroppedBits);
   std::vector<int64_t> counts(team_size() * kClasses);
-  parallel_ranges(sizes.size(), kBlockRows, [&](size_t begin, size_t end, size_t thread) {
+  parallel_ranges(sizes.size(), kDrawRows, [&](size_t begin, size_t end, size_t thread) {
     for (const float size : sizes.subspan(begin, end - begin)) {
       ++counts[thread * kClasses + (std::bit_cast<uint32_t>(size) >> kDroppedBits) % kClasses];
     }
@@ -66,7 +66,7 @@ float saturation_size(std::span<const float> sizes, double rate, const Collectiv
 }  // namespace
 
 void sample_uniformly(const RowSampling& sampling, size_t n_rows, uint64_t* bag) {
-  parallel_ranges(n_rows, 8 * kBlockRows, [&](size_t begin, size_t end, size_t /*thread*/) {
+  parallel_ranges(n_rows, 8 * kDrawRows, [&](size_t begin, size_t end, size_t /*thread*/) {
     draw(sampling, begin, end, nullptr, bag);
   });
 }
@@ -77,7 +77,7 @@ void sample_by_gradient(const RowSampling& sampling, TrainingRows& rows,
   const double hessian_ratio = rows.traits.hessian_unit / rows.traits.gradient_unit;
   const double hessian_weight = std::min(1e30, 0.1 * hessian_ratio * hessian_ratio);
   Buffer<float> chances(n_rows);
-  parallel_ranges(n_rows, kBlockRows, [&](size_t begin, size_t end, size_t /*thread*/) {
+  parallel_ranges(n_rows, kDrawRows, [&](size_t begin, size_t end, size_t /*thread*/) {
     for (size_t row = begin; row < end; ++row) {
       double square = 0;
       for (size_t output = 0; output < rows.n_outputs; ++output) {
@@ -89,7 +89,7 @@ void sample_by_gradient(const RowSampling& sampling, TrainingRows& rows,
     }
   });
   const float saturation = saturation_size({chances.data(), n_rows}, sampling.rate, collective);
-  parallel_ranges(n_rows, kBlockRows, [&](size_t begin, size_t end, size_t /*thread*/) {
+  parallel_ranges(n_rows, kDrawRows, [&](size_t begin, size_t end, size_t /*thread*/) {
     for (size_t row = begin; row < end; ++row) {
       chances[row] = chances[row] < saturation ? chances[row] / saturation : 1;
     }

@@ -14,11 +14,11 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kBlockRows = 512;
+constexpr size_t kDerivedRows = 512;
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 template <class T>
-using Block = std::array<T, kBlockRows>;
+using Block = std::array<T, kDerivedRows>;
 
 struct Rows {
   size_t first;
@@ -134,9 +134,9 @@ LevelIndex number_levels(const Matrix& matrix, std::span<const uint32_t> columns
   check_sources(columns, matrix.n_columns);
   LevelIndex index;
   Block<uint64_t> levels;
-  for (size_t first = 0; first < matrix.n_rows; first += kBlockRows) {
+  for (size_t first = 0; first < matrix.n_rows; first += kDerivedRows) {
     check_interrupt();
-    const Rows rows{first, std::min(kBlockRows, matrix.n_rows - first)};
+    const Rows rows{first, std::min(kDerivedRows, matrix.n_rows - first)};
     hash_block(matrix, columns, rows, levels);
     for (size_t row = 0; row < rows.size; ++row) {
       numbers[first + row] = static_cast<int32_t>(index.add(levels[row]));
@@ -165,16 +165,18 @@ void Deriver::derive(const Matrix& matrix, float* out) const {
   require(is_plain(matrix) && matrix.n_columns == n_inputs_, "The model has ", n_inputs_,
           " columns, but the data has ", matrix.n_columns, ".");
   // A step takes many blocks in a row, while its table is in the cache.
-  parallel_ranges(matrix.n_rows, 8 * kBlockRows, [&](size_t begin, size_t end, size_t /*thread*/) {
-    float* column = out;
-    for (const Derivation& step : steps_) {
-      for (size_t first = begin; first < end; first += kBlockRows) {
-        const Rows rows{first, std::min(kBlockRows, end - first)};
-        (step.kind == DerivedKind::lookup ? look_up : compute)(step, matrix, rows, column + first);
-      }
-      column += step.width * matrix.n_rows;
-    }
-  });
+  parallel_ranges(matrix.n_rows, 8 * kDerivedRows,
+                  [&](size_t begin, size_t end, size_t /*thread*/) {
+                    float* column = out;
+                    for (const Derivation& step : steps_) {
+                      for (size_t first = begin; first < end; first += kDerivedRows) {
+                        const Rows rows{first, std::min(kDerivedRows, end - first)};
+                        (step.kind == DerivedKind::lookup ? look_up : compute)(step, matrix, rows,
+                                                                               column + first);
+                      }
+                      column += step.width * matrix.n_rows;
+                    }
+                  });
 }
 
 bool is_plain(const Matrix& matrix) { return !matrix.sparse() && std::isnan(matrix.missing); }

@@ -7,8 +7,6 @@
 namespace hornbeam {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 // Nodes lie in the order of growth, so going through a deep tree by level misses the cache.
 constexpr size_t kAhead = 12;
 
@@ -48,14 +46,14 @@ double just_past_midpoint(double low, double high) {
   if (last_left > middle) last_left = std::nextafter(last_left, -HUGE_VALF);
   const float first_right = std::nextafter(last_left, HUGE_VALF);
   double threshold = last_left / 2. + first_right / 2.;
-  if (static_cast<float>(threshold) == last_left) threshold = std::nextafter(threshold, kInfinity);
+  if (static_cast<float>(threshold) == last_left) threshold = std::nextafter(threshold, HUGE_VAL);
   // Where floats are too coarse to find the middle, doubles do.
   const bool near = std::abs(threshold - (low / 2 + high / 2)) < (high - low) / 64;
   return near ? threshold : threshold_between(low, high);
 }
 
 double threshold_of(const Cuts& cuts, const Split& split, ThresholdRule rule) {
-  if (split.n_left == 0) return -kInfinity;
+  if (split.n_left == 0) return -HUGE_VAL;
   const double low = cuts.highs(split.column)[split.n_left - 1];
   const double high = cuts.lows(split.column)[split.first_right];
   if (rule != ThresholdRule::nearest_cut && cuts.exact(split.column)) {

@@ -10,7 +10,7 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kBlockRows = 16384 + 64;
+constexpr size_t kListedRows = 16384 + 64;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ void HistogramBuilder::build(const Plane& plane, const RowSet& rows, RowPart par
                              double* histogram) {
   if (plane.sparse()) return build_sparse(plane, rows, part, histogram);
   const size_t flush_after = statistics_.flush_after;
-  const size_t capacity = std::min(flush_after > 0 ? flush_after : kBlockRows, rows.size + 64);
+  const size_t capacity = std::min(flush_after > 0 ? flush_after : kListedRows, rows.size + 64);
   RowReader reader(rows, dataset_.n_rows(), part, capacity, rows_);
   if (bins_.size() < plane.scratch_starts.back()) {
     bins_ = Buffer<int64_t>(plane.scratch_starts.back(), 0);
@@ -72,7 +72,7 @@ void HistogramBuilder::add_dense(const Plane& plane, std::span<const uint32_t> r
 
 void HistogramBuilder::sort_by_class(std::span<const uint32_t> rows) {
   const int32_t* classes = statistics_.classes.data();
-  uint32_t* sorted = rows_by_class_.reserve(kBlockRows);
+  uint32_t* sorted = rows_by_class_.reserve(kListedRows);
   if (statistics_.n_lanes == 2) {
     // From both ends, which needs no counting first.
     size_t front = 0;

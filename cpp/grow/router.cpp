@@ -10,7 +10,7 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kBlockRows = RowTest::kBlockRows;
+constexpr size_t kRoutedRows = RowTest::kBlockRows;
 
 BinRule rule_of(const Cuts& cuts, const Tree& tree, size_t node) {
   BinRule rule;
@@ -66,7 +66,7 @@ void Router::plan_steps() {
 
 void Router::walk_on(size_t first_row, size_t n_rows, const uint8_t* labels,
                      uint32_t* nodes) const {
-  uint16_t walking[kBlockRows];
+  uint16_t walking[kRoutedRows];
   size_t n_walking = 0;
   const int32_t* left = tree_.left.data();
   for (size_t row = 0; row < n_rows; ++row) {
@@ -89,14 +89,14 @@ void Router::walk_on(size_t first_row, size_t n_rows, const uint8_t* labels,
 template <class Visit>
 void Router::for_each_block(const Visit& visit) const {
   const auto& kernel = kernels<RowKernels>();
-  const size_t grain = dataset_.n_rows() > 64 * kBlockRows ? 4 * kBlockRows : kBlockRows;
+  const size_t grain = dataset_.n_rows() > 64 * kRoutedRows ? 4 * kRoutedRows : kRoutedRows;
   parallel_ranges(dataset_.n_rows(), grain, [&](size_t begin, size_t end, size_t thread) {
     const PhaseTimer timer(Phase::margins);
     RowTest::Scratch labels;
     RowTest::Scratch scratch;
-    uint64_t wanted[kBlockRows / 64] = {};
-    for (size_t first = begin; first < end; first += kBlockRows) {
-      const size_t n_rows = std::min(kBlockRows, end - first);
+    uint64_t wanted[kRoutedRows / 64] = {};
+    for (size_t first = begin; first < end; first += kRoutedRows) {
+      const size_t n_rows = std::min(kRoutedRows, end - first);
       std::fill_n(labels.bytes, round_up(n_rows, 64), 0);
       for (const Step& step : steps_) {
         const RowTest& test = tests_[step.test];
@@ -108,7 +108,7 @@ void Router::for_each_block(const Visit& visit) const {
         visit(first, std::span<const uint8_t>(labels.bytes, n_rows), thread);
         continue;
       }
-      uint32_t nodes[kBlockRows];
+      uint32_t nodes[kRoutedRows];
       walk_on(first, n_rows, labels.bytes, nodes);
       visit(first, std::span<const uint32_t>(nodes, n_rows), thread);
     }

@@ -7,6 +7,7 @@ namespace {
 using namespace HORNBEAM_ISA;
 
 constexpr size_t kIntLanes = kLanes<int32_t>;
+// NOLINTNEXTLINE(misc-redundant-expression): it is so only in the portable build
 constexpr bool kHasByteShuffle = Isa::HORNBEAM_ISA != Isa::portable;
 
 // Calls body(goes_left), a function from codes to 0xff or 0.

@@ -11,7 +11,7 @@
 namespace hornbeam {
 namespace {
 
-constexpr size_t kBlockRows = 8192;
+constexpr size_t kQuantizedRows = 8192;
 constexpr int kSumBits = 51;
 
 // The least e with value < 2^e.
@@ -50,16 +50,16 @@ void sum_among_workers(const Collective& collective, std::span<const std::span<d
 }
 
 PairBlock Statistics::block(const TrainingRows& rows, size_t output, size_t index) const {
-  const size_t first = index * kBlockRows;
+  const size_t first = index * kQuantizedRows;
   return {.pairs = &rows.pairs[output * n_rows_ + first],
-          .n_rows = std::min(kBlockRows, n_rows_ - first),
+          .n_rows = std::min(kQuantizedRows, n_rows_ - first),
           .weights = rows.weights.uniform() ? nullptr : &rows.weights.values[first],
           .weight_scale = weight_scale_};
 }
 
 Statistics::Range Statistics::measure(const TrainingRows& rows,
                                       const Collective& collective) const {
-  const size_t n_blocks = divide_up(n_rows_, kBlockRows);
+  const size_t n_blocks = divide_up(n_rows_, kQuantizedRows);
   std::vector<PairMeasure> measures(rows.n_outputs * n_blocks);
   parallel_for(measures.size(), [&](size_t task, size_t /*thread*/) {
     measures[task] = kernels<QuantizeKernels>().measure(
@@ -204,12 +204,12 @@ std::vector<double> Statistics::quantize(const TrainingRows& rows, const uint64_
     if (two_words) words.push_back({second_words + output * n_rows_, 2 * output + 1, 0});
   }
 
-  const size_t n_blocks = divide_up(n_rows_, kBlockRows);
+  const size_t n_blocks = divide_up(n_rows_, kQuantizedRows);
   const size_t stride = round_up(n_channels + rows.n_outputs, 8);
   std::vector<double> partial(team_size() * stride);
   parallel_for(rows.n_outputs * n_blocks, [&](size_t task, size_t thread) {
     const size_t output = task / n_blocks;
-    const size_t first = task % n_blocks * kBlockRows;
+    const size_t first = task % n_blocks * kQuantizedRows;
     const size_t place = output * n_rows_ + first;
     const PairBlock pairs = block(rows, output, task % n_blocks);
     double sums[3];

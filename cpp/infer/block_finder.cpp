@@ -12,8 +12,8 @@ namespace hornbeam {
 namespace {
 
 // Values pass through a tile of floats that fits the first cache.
-constexpr size_t kTileColumns = 32;
-constexpr size_t kTileRows = 256;
+constexpr size_t kKeyTileColumns = 32;
+constexpr size_t kKeyTileRows = 256;
 
 }  // namespace
 
@@ -40,8 +40,8 @@ BlockFinder::BlockFinder(const PackedForest& packed, const Crowns& crowns, const
       block_kernel_(kernels<BlockKernels>()),
       crown_kernel_(kernels<CrownKernels>()),
       stride_(round_up(most_rows, kCrownRows) + 64),
-      floats_(kTileColumns * (kTileRows + 16)),
-      doubles_(kTileColumns * kTileRows),
+      floats_(kKeyTileColumns * (kKeyTileRows + 16)),
+      doubles_(kKeyTileColumns * kKeyTileRows),
       bytes_((crowns.bytes.size() + crowns.most_set_columns) * stride_),
       keys_((crowns.n_key_columns > 0 ? packed.columns.size() : 0) * stride_),
       states_(stride_),
@@ -67,8 +67,8 @@ void BlockFinder::load_dense(size_t first_row) {
   // Memory is read in the order that it is stored in.
   const bool by_rows = matrix_.layout == Matrix::Layout::array &&
                        std::abs(matrix_.column_stride) < std::abs(matrix_.values.stride);
-  const size_t height = by_rows ? kTileRows : kTileRows * kTileColumns;
-  const size_t width = by_rows ? kTileColumns : 1;
+  const size_t height = by_rows ? kKeyTileRows : kKeyTileRows * kKeyTileColumns;
+  const size_t width = by_rows ? kKeyTileColumns : 1;
   const size_t tile_stride = height + 16;
   for (size_t row = 0; row < n_rows_; row += height) {
     const size_t n_rows = std::min(height, n_rows_ - row);
