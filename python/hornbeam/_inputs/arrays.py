@@ -2,8 +2,11 @@
 
 import datetime as dt
 import enum
+import itertools
 import numbers
+from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -54,7 +57,13 @@ def _masked_column(array: Array, absent: Array, name: str) -> Column:
 
 def objects_column(values: list[Any], name: str) -> Column:
     """Numbers or times if every value present is one, and otherwise text."""
-    sorts = {_sort_of(cls) for cls in set(map(type, values))}
+    if len(values) == 1 and type(values[0]) is str:
+        return Levels(np.zeros(1, np.int32), values)
+    factorized = None
+    if str in map(type, values[:16]):  # text repeats, so its types are quicker to see afterwards
+        with suppress(TypeError):  # an unhashable value, which is named below
+            factorized = factorize(values)
+    sorts = {_sort_of(cls) for cls in set(map(type, factorized[1] if factorized else values))}
     if "complex" in sorts:
         raise XGBoostError(f"Complex data not supported: {name} holds complex numbers.")
     if "other" in sorts:
@@ -65,9 +74,7 @@ def objects_column(values: list[Any], name: str) -> Column:
         )
     if sorts <= {"integer", "real", "null"}:
         return _numbers(values, sorts, name)
-    if len(values) == 1 and type(values[0]) is str:
-        return Levels(np.zeros(1, np.int32), values)
-    codes, distinct = factorize(values)
+    codes, distinct = factorized or factorize(values)
     if sorts <= {"text", "null"}:
         return Levels(codes, [None if _sort_of(type(v)) == "null" else str(v) for v in distinct])
     distinct = [None if is_null(value) else value for value in distinct]
@@ -79,9 +86,8 @@ def objects_column(values: list[Any], name: str) -> Column:
 
 def factorize(values: list[Any]) -> tuple[Array, list[Any]]:
     """Each value's position among the distinct values, and those values."""
-    distinct = list(dict.fromkeys(values))
-    position = dict(zip(distinct, range(len(distinct)), strict=True))
-    return np.fromiter(map(position.__getitem__, values), np.int32, len(values)), distinct
+    position: dict[Any, int] = defaultdict(itertools.count().__next__)
+    return np.fromiter(map(position.__getitem__, values), np.int32, len(values)), list(position)
 
 
 def is_null(value: Any) -> bool:

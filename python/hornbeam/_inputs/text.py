@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._errors import XGBoostError
 from .arrays import object_times, objects_column
 from .columns import LARGEST_EXACT, Times
@@ -22,7 +24,7 @@ _GROUP_MARKS = re.compile(r"[,'’\s]")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 # The typographic minus, and full-width digits and signs.
 _TO_ASCII = {ord("−"): ord("-")} | {ord(c) + 0xFEE0: ord(c) for c in "0123456789+-.,"}
-_NOT_PLAIN = re.compile(r"[^0-9eE.+\- ]")
+_NOT_PLAIN = re.compile(r"[^0-9eE.,+\- ]")
 _PADDED = re.compile(r"0[0-9]+")
 _ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:.{2,30})?")
 _OTHER_TIME = re.compile(
@@ -68,9 +70,8 @@ def readings(text: str) -> dict[str, int | float]:
 
 def parse_numbers(texts: Sequence[str | None], name: str, trained_mark: str | None) -> Numbers:
     """Raises for a text that is no number, or that could be two."""
-    plain = _parse_plain(texts) if trained_mark != "," else None
-    if plain is not None:
-        return Numbers(objects_column(plain, name), None)
+    if plain := _parse_plain(texts, trained_mark):
+        return plain
     options = [None if text is None or is_null_word(text) else readings(text) for text in texts]
     if {} in options:
         raise XGBoostError(
@@ -90,15 +91,22 @@ def parse_numbers(texts: Sequence[str | None], name: str, trained_mark: str | No
     return Numbers(objects_column(values, name), mark)
 
 
-def _parse_plain(texts: Sequence[str | None]) -> list[float] | None:
-    """The quick way, for numbers as programs write them."""
-    if _NOT_PLAIN.search("".join(filter(None, texts))):
+def _parse_plain(texts: Sequence[str | None], trained_mark: str | None) -> Numbers | None:
+    """The quick way, for numbers with one decimal mark and no thousands separator."""
+    spelt = [t if t and (t[-1].isdigit() or not is_null_word(t)) else "" for t in texts]
+    joined = "".join(spelt)
+    mark = "," if "," in joined else None
+    if _NOT_PLAIN.search(joined) or ("." in joined and "," in (mark, trained_mark)):
         return None
+    if mark:
+        if all("." in readings(text) for text in spelt if "," in text):  # all are like 1,234
+            return None
+        spelt = [text.replace(",", ".") for text in spelt]
     try:
-        values = [float(text or "nan") for text in texts]
+        values = np.array([float(text or "nan") for text in spelt])
     except ValueError:
         return None
-    return None if any(abs(value) >= LARGEST_EXACT for value in values) else values
+    return None if (np.abs(values) >= LARGEST_EXACT).any() else Numbers(values, mark)
 
 
 def _settle_mark(text: str, marks: set[str], trained_mark: str | None, name: str) -> str:
@@ -117,7 +125,7 @@ def _settle_mark(text: str, marks: set[str], trained_mark: str | None, name: str
 
 def parse_times(texts: Sequence[str | None], name: str) -> Times:
     """Raises for a text that is not an ISO 8601 date or time. At least one must be present."""
-    times = [None if text is None or is_null_word(text) else _iso_time(text) for text in texts]
+    times = [_iso_time(text) if text else None for text in texts]
     for text, time in zip(texts, times, strict=True):
         if time is None and not is_null_word(text):
             raise XGBoostError(
@@ -128,10 +136,9 @@ def parse_times(texts: Sequence[str | None], name: str) -> Times:
 
 
 def _iso_time(text: str) -> dt.datetime | None:
+    text = text.strip()
     try:
-        return (
-            dt.datetime.fromisoformat(text.strip()) if _ISO_TIME.fullmatch(text.strip()) else None
-        )
+        return dt.datetime.fromisoformat(text) if _ISO_TIME.fullmatch(text) else None
     except ValueError:
         return None
 
@@ -158,11 +165,14 @@ def _evenly(texts: list[str], count: int) -> list[str]:
 
 
 def _meaning_of_numerals(texts: list[str], name: str) -> str | None:
-    others = [text for text in texts if not (_PLAIN.fullmatch(text) or readings(text))]
+    doubtful = [] if _parse_plain(texts, None) else texts
+    others = [text for text in doubtful if not (_PLAIN.fullmatch(text) or readings(text))]
     n_numbers = len(texts) - len(others)
     if not others:
+        if not all(text.strip().isdigit() for text in texts):
+            return "number"
         padded = next(filter(_PADDED.fullmatch, map(str.strip, texts)), None)
-        if padded is None or not all(text.strip().isdigit() for text in texts):
+        if padded is None:
             return "number"
         if n_numbers >= 1000:
             warn(f"{name} has leading zeros, as in {padded!r}, {_as_categories(n_numbers)}")
