@@ -51,6 +51,9 @@ class Shap::Worker {
         ancestors_(shap.depth_ + 1) {}
 
   void load(const Matrix& matrix, size_t first_row, size_t n_rows) {
+    if (const size_t filled = n_rows_ % group_rows_) {  // the spare lanes were never flushed
+      std::fill_n(&sums_[(n_rows_ - filled) * n_sums(shap_)], group_rows_ * n_sums(shap_), 0);
+    }
     n_rows_ = n_rows;
     std::vector<uint32_t> keys(columns_.size());
     for (size_t row = 0; row < round_up(n_rows, group_rows_); ++row) {
