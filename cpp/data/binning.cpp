@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "base/error.h"
 #include "data/bundle.h"
@@ -17,6 +18,8 @@ constexpr size_t kTileStride = kTileRows + 16;
 constexpr size_t kTileColumns = 32;
 // A column of a sparse matrix gets a slot if it has an entry in one row out of this many.
 constexpr size_t kRowsPerDenseEntry = 8;
+// A row of so few slots is quicker to read than a list of its entries, however short.
+constexpr size_t kMostColumnsKeptDense = 16;
 
 struct Shape {
   size_t n_rows = 0;
@@ -52,11 +55,13 @@ Dataset::Dataset(const Batches& batches, std::shared_ptr<const Cuts> cuts,
   n_rows_ = shape.n_rows;
   std::vector<uint32_t> plain;
   std::vector<uint32_t> bundleable;
+  const auto is_thin = [&](size_t count) { return count * kRowsPerDenseEntry < n_rows_; };
+  const bool lists_pay = shape.sparse && std::cmp_greater(std::ranges::count_if(shape.n_entries, is_thin), kMostColumnsKeptDense);
   size_t n_entries = 0;
   for (uint32_t column = 0; column < n_columns(); ++column) {
     StoredColumn& stored = columns_[column];
     stored.first_entry = n_entries;
-    if (shape.sparse && shape.n_entries[column] * kRowsPerDenseEntry < n_rows_) {
+    if (lists_pay && is_thin(shape.n_entries[column])) {
       stored.common_bin = cuts_->bin_of(column, shape.absent);
       n_entries += shape.n_entries[column];
     } else {

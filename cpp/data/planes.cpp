@@ -31,6 +31,16 @@ void copy_rows(const Dataset& dataset, Plane& plane, size_t begin, size_t end) {
 
 }  // namespace
 
+std::vector<ColumnRun> runs_of(std::vector<uint32_t> columns) {
+  std::ranges::sort(columns);
+  std::vector<ColumnRun> runs;
+  for (const uint32_t column : columns) {
+    if (runs.empty() || runs.back().end < column) runs.push_back({column, column});
+    runs.back().end = column + 1;
+  }
+  return runs;
+}
+
 Planes::Planes(const Dataset& dataset) : first_cell{0} {
   first_cell.reserve(dataset.n_columns() + 1);
   for (uint32_t column = 0; column < dataset.n_columns(); ++column) {
@@ -47,16 +57,6 @@ Planes::Planes(const Dataset& dataset) : first_cell{0} {
   add_sparse(dataset);
 }
 
-void Planes::set_columns(Plane& plane, std::vector<uint32_t> columns) const {
-  std::ranges::sort(columns);
-  for (const uint32_t column : columns) {
-    if (plane.runs.empty() || plane.runs.back().end < column)
-      plane.runs.push_back({column, column});
-    plane.runs.back().end = column + 1;
-    plane.n_cells += n_cells(column);
-  }
-}
-
 void Planes::add_dense(const Dataset& dataset, size_t width) {
   std::vector<uint32_t> slots;
   for (uint32_t index = 0; index < dataset.slots().size(); ++index) {
@@ -64,7 +64,6 @@ void Planes::add_dense(const Dataset& dataset, size_t width) {
     const bool useful = slot.bundled() || n_cells(slot.columns[0]) > 0;
     if (slot.width == width && useful) slots.push_back(index);
   }
-  updates_per_row += static_cast<double>(slots.size() * (width == 1 ? 1 : 2));
   // A narrow plane's bins fit the fastest cache. That matters less than fetching each row once
   // when rows come from main memory.
   constexpr size_t kMostCachedRows = size_t{1} << 18;
@@ -77,19 +76,17 @@ void Planes::add_dense(const Dataset& dataset, size_t width) {
     plane.slots.assign(slots.data() + slots.size() * index / n_planes,
                        slots.data() + slots.size() * (index + 1) / n_planes);
     plane.width = width;
+    plane.updates_per_row = static_cast<double>(plane.slots.size() * (width == 1 ? 1 : 2));
     // A row within one cache line is worth a little padding.
     const size_t padded = std::bit_ceil(plane.slots.size());
     plane.stride = 4 * plane.slots.size() >= 3 * padded ? padded : plane.slots.size();
     plane.codes = Buffer<uint8_t>(dataset.n_rows() * plane.stride * width);
     plane.scratch_starts = {0};
-    std::vector<uint32_t> columns;
     for (const uint32_t slot : plane.slots) {
-      const auto& members = dataset.slots()[slot].columns;
-      columns.insert(columns.end(), members.begin(), members.end());
-      const size_t size = width == 1 ? kByteSlotSpacing : n_cells(members[0]) + 8;
+      const uint32_t column = dataset.slots()[slot].columns[0];
+      const size_t size = width == 1 ? kByteSlotSpacing : n_cells(column) + 8;
       plane.scratch_starts.push_back(plane.scratch_starts.back() + static_cast<uint32_t>(size));
     }
-    set_columns(plane, std::move(columns));
   }
   constexpr size_t kBlockRows = 512;
   const size_t grain = round_up(dataset.n_rows() / 32 + 1, kBlockRows);
@@ -114,7 +111,6 @@ void Planes::add_sparse(const Dataset& dataset) {
   }
   if (columns.empty()) return;
   const size_t n_rows = dataset.n_rows();
-  updates_per_row += 4 + 3 * static_cast<double>(n_entries) / static_cast<double>(n_rows);
   stored_share = (static_cast<double>(dataset.n_columns() - columns.size()) +
                   10 * static_cast<double>(n_entries) / static_cast<double>(n_rows)) /
                  static_cast<double>(dataset.n_columns());
@@ -128,7 +124,7 @@ void Planes::add_sparse(const Dataset& dataset) {
     Plane& plane = planes[first_plane + index];
     const std::vector<uint32_t> members(columns.data() + columns.size() * index / n_planes,
                                         columns.data() + columns.size() * (index + 1) / n_planes);
-    set_columns(plane, members);
+    plane.runs = runs_of(members);
     plane.row_offsets = Buffer<size_t>(n_rows + 2, 0);
     Buffer<size_t>& offsets = plane.row_offsets;
     for (const uint32_t column : members) {
@@ -136,12 +132,14 @@ void Planes::add_sparse(const Dataset& dataset) {
     }
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
     plane.entries = Buffer<SparseEntry>(offsets[n_rows + 1]);
+    plane.updates_per_row =
+        4 + 3 * static_cast<double>(plane.entries.size()) / static_cast<double>(n_rows);
     for (const uint32_t column : members) {
       if (dataset.column(column).common_bin > 0) plane.columns_below_common.push_back(column);
       const auto rows = dataset.entry_rows(column);
       for (size_t entry = 0; entry < rows.size(); ++entry) {
         const uint32_t bin = dataset.entry_bins(column)[entry];
-        const size_t cell = first_cell[column] + bin - (bin > dataset.column(column).common_bin);
+        const size_t cell = first_cell[column] - first_cell[members[0]] + bin - (bin > dataset.column(column).common_bin);
         plane.entries[offsets[rows[entry] + 1]++] = {static_cast<uint32_t>(cell),
                                                      column - members[0]};
       }

@@ -19,16 +19,18 @@ struct ColumnRun {
   uint32_t end;
 };
 
+std::vector<ColumnRun> runs_of(std::vector<uint32_t> columns);
+
+// Both are counted from the plane's first.
 struct SparseEntry {
   uint32_t cell;
-  uint32_t column;  // counted from the plane's first
+  uint32_t column;
 };
 
 // Some columns that one task handles together.
 struct Plane {
   std::vector<uint32_t> slots;  // empty for sparse columns
-  std::vector<ColumnRun> runs;
-  size_t n_cells = 0;
+  double updates_per_row = 0;  // the cost of an average row
 
   // With slots: [row][stride] codes of `width` bytes, and where each slot's bins start in a
   // scratch array of scratch_starts.back() sums.
@@ -37,7 +39,9 @@ struct Plane {
   Buffer<uint8_t> codes;
   std::vector<uint32_t> scratch_starts;
 
-  // Sparse: each row's entries. The common bin has no cell, and later bins move down by one.
+  // Sparse: the columns, and each row's entries. The common bin has no cell, and later bins move
+  // down by one.
+  std::vector<ColumnRun> runs;
   Buffer<size_t> row_offsets;
   Buffer<SparseEntry> entries;
   std::vector<uint32_t> columns_below_common;  // those whose common bin is not their first
@@ -58,18 +62,16 @@ class Planes {
   std::vector<size_t> first_cell;
   // Columns with too many bins for a histogram to pay. They have no cells.
   std::vector<uint32_t> loose_columns;
-  // The updates that an average row makes.
-  double updates_per_row = 0;
   // Roughly, the cost of reading the columns one by one, beside that of dense ones.
   double stored_share = 1;
 
   size_t n_cells() const { return first_cell.back(); }
   size_t n_cells(size_t column) const { return first_cell[column + 1] - first_cell[column]; }
+  size_t n_cells(ColumnRun run) const { return first_cell[run.end] - first_cell[run.begin]; }
 
  private:
   void add_dense(const Dataset& dataset, size_t width);
   void add_sparse(const Dataset& dataset);
-  void set_columns(Plane& plane, std::vector<uint32_t> columns) const;
 };
 
 }  // namespace hornbeam

@@ -32,7 +32,7 @@ class Grower::Schedule {
     if (workspaces_.size() < team_size() || interrupted_) add_workspaces();
     interrupted_ = true;
     RowSet bag = start_tree(rows);
-    context.sampler.start_tree(random.child(0));
+    context.draw_columns(random.child(0));
     Node& root = expanders_[0].make_root(std::move(bag), random.child(1));
     if (root.split.found()) {
       context.options.max_leaves > 0 ? grow_to_limit(root) : grow_freely(root);

@@ -20,15 +20,14 @@ HistogramBuilder::HistogramBuilder(const Dataset& dataset, const Statistics& sta
       statistics_(statistics),
       stride_(histogram_stride(planes_)) {}
 
-void HistogramBuilder::build(const Plane& plane, const RowSet& rows, RowPart part,
+void HistogramBuilder::build(const DrawnPlane& plane, const RowSet& rows, RowPart part,
                              double* histogram) {
-  if (plane.sparse()) return build_sparse(plane, rows, part, histogram);
+  if (plane.whole->sparse()) return build_sparse(plane, rows, part, histogram);
   const size_t flush_after = statistics_.flush_after;
   const size_t capacity = std::min(flush_after > 0 ? flush_after : kListedRows, rows.size + 64);
   RowReader reader(rows, dataset_.n_rows(), part, capacity, rows_);
-  if (bins_.size() < plane.scratch_starts.back()) {
-    bins_ = Buffer<int64_t>(plane.scratch_starts.back(), 0);
-  }
+  const size_t n_bins = plane.whole->scratch_starts.back();
+  if (bins_.size() < n_bins) bins_ = Buffer<int64_t>(n_bins, 0);
   bool first = true;
   for (auto block = reader.next(); !block.empty(); block = reader.next()) {
     if (!first) check_interrupt();
@@ -51,7 +50,7 @@ size_t HistogramBuilder::rows_before_flush(std::span<const uint32_t> rows) const
   return rows.size();
 }
 
-void HistogramBuilder::add_dense(const Plane& plane, std::span<const uint32_t> rows, bool first,
+void HistogramBuilder::add_dense(const DrawnPlane& plane, std::span<const uint32_t> rows, bool first,
                                  double* histogram) {
   const auto add_words = [&](const Words& words, size_t channel, std::span<const uint32_t> some) {
     if (some.empty() && !first) return;
@@ -92,11 +91,11 @@ void HistogramBuilder::sort_by_class(std::span<const uint32_t> rows) {
   for (const uint32_t row : rows) sorted[class_offsets_[classes[row] + 1]++] = row;
 }
 
-void HistogramBuilder::drain(const Plane& plane, const DrainTarget& target) {
+void HistogramBuilder::drain(const DrawnPlane& plane, const DrainTarget& target) {
   const auto& kernel = kernels<HistogramKernels>();
-  for (size_t member = 0; member < plane.slots.size(); ++member) {
-    const Slot& slot = dataset_.slots()[plane.slots[member]];
-    int64_t* bins = &bins_[plane.scratch_starts[member]];
+  for (size_t nth = 0; nth < plane.members.size(); ++nth) {
+    const Slot& slot = dataset_.slots()[plane.whole->slots[plane.members[nth]]];
+    int64_t* bins = &bins_[first_bin(plane, nth)];
     if (slot.bundled()) {
       drain_bundle(slot, bins, target);
       continue;
@@ -128,7 +127,7 @@ void HistogramBuilder::drain_bundle(const Slot& slot, int64_t* bins,
   std::fill_n(bins, slot.n_codes, 0);
 }
 
-void HistogramBuilder::fill(const Plane& plane, const Sums& values, double* histogram) const {
+void HistogramBuilder::fill(const DrawnPlane& plane, const Sums& values, double* histogram) const {
   for (size_t channel = 0; channel < statistics_.n_channels; ++channel) {
     double* sums = histogram + channel * stride_;
     for (const ColumnRun run : plane.runs) {
@@ -138,13 +137,12 @@ void HistogramBuilder::fill(const Plane& plane, const Sums& values, double* hist
   }
 }
 
-void HistogramBuilder::add(const Plane& plane, double* target, const double* source,
+void HistogramBuilder::add(const DrawnPlane& plane, double* target, const double* source,
                            double sign) const {
   for (size_t channel = 0; channel < statistics_.n_channels; ++channel) {
     for (const ColumnRun run : plane.runs) {
       const size_t first = channel * stride_ + planes_.first_cell[run.begin];
-      const size_t size = planes_.first_cell[run.end] - planes_.first_cell[run.begin];
-      kernels<HistogramKernels>().add(target + first, source + first, size, sign);
+      kernels<HistogramKernels>().add(target + first, source + first, planes_.n_cells(run), sign);
     }
   }
 }

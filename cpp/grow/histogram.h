@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "data/planes.h"
+#include "grow/drawn_planes.h"
 #include "grow/histogram_kernels.h"
 #include "grow/row_set.h"
 #include "grow/statistics.h"
@@ -20,22 +20,22 @@ class HistogramBuilder {
  public:
   HistogramBuilder(const Dataset& dataset, const Statistics& statistics);
 
-  void build(const Plane& plane, const RowSet& rows, RowPart part, double* histogram);
+  void build(const DrawnPlane& plane, const RowSet& rows, RowPart part, double* histogram);
   // target += sign * source
-  void add(const Plane& plane, double* target, const double* source, double sign) const;
+  void add(const DrawnPlane& plane, double* target, const double* source, double sign) const;
 
  private:
-  void fill(const Plane& plane, const Sums& values, double* histogram) const;
+  void fill(const DrawnPlane& plane, const Sums& values, double* histogram) const;
   size_t rows_before_flush(std::span<const uint32_t> rows) const;
-  void add_dense(const Plane& plane, std::span<const uint32_t> rows, bool first, double* histogram);
+  void add_dense(const DrawnPlane& plane, std::span<const uint32_t> rows, bool first, double* histogram);
   void sort_by_class(std::span<const uint32_t> rows);
-  void drain(const Plane& plane, const DrainTarget& target);
+  void drain(const DrawnPlane& plane, const DrainTarget& target);
   void drain_bundle(const Slot& slot, int64_t* bins, const DrainTarget& target) const;
 
-  void build_sparse(const Plane& plane, const RowSet& rows, RowPart part, double* histogram);
-  template <class Visit>
-  void for_each_row(const RowSet& rows, RowPart part, const Visit& visit);
-  void spread_over_cuts(size_t column, const Sums& totals, double* histogram) const;
+  void build_sparse(const DrawnPlane& plane, const RowSet& rows, RowPart part, double* histogram);
+  template <size_t Values>
+  void add_entries(const Plane& plane, std::span<const uint32_t> rows, double* totals);
+  void spread_over_cuts(size_t column, size_t first_cell, const Sums& totals, double* histogram);
 
   const Dataset& dataset_;
   const Planes& planes_;
@@ -46,6 +46,7 @@ class HistogramBuilder {
   Buffer<uint32_t> rows_by_class_;
   std::vector<uint32_t> class_offsets_;
   Buffer<double> values_;
+  Buffer<double> entry_sums_;  // [cell][channel] of a sparse plane; all 0 between calls
   Buffer<uint8_t> touched_;  // by sparse column; all 0 between calls
   Buffer<uint32_t> touched_list_;
 };

@@ -19,11 +19,11 @@ void share_tasks(size_t n_tasks, double time, Callback<size_t, size_t> task) {
 }
 
 double NodeSearch::histogram_time(size_t n_rows, size_t n_searched) const {
-  const Planes& planes = context_.planes;
+  const DrawnPlanes& planes = context_.drawn;
   const Statistics& statistics = context_.statistics;
   const auto updates =
       static_cast<double>(n_rows * statistics.words.size()) * planes.updates_per_row;
-  const auto cells = static_cast<double>(planes.n_cells() * statistics.n_channels);
+  const auto cells = static_cast<double>(planes.n_cells * statistics.n_channels);
   return 0.3 * updates + cells * (0.08 + 0.1 * static_cast<double>(n_searched)) +
          3 * static_cast<double>(context_.dataset.n_columns());
 }
@@ -83,7 +83,7 @@ void NodeSearch::add_root(Node& root) {
   const size_t n_rows = root.rows.size;
   const size_t n_built = context_.options.max_depth == 1 ? n_rows : n_rows / 2;
   if (!context_.collective.distributed() &&
-      (context_.planes.planes.empty() ||
+      (context_.drawn.planes.empty() ||
        direct_time(n_rows, context_.sampler.n_per_node()) < histogram_time(n_built, 1))) {
     open(root, true);
   } else {
@@ -127,7 +127,7 @@ void NodeSearch::add_children(Node& parent, bool left_open, bool right_open) {
 
 // Cuts the work into tasks, enough to keep every thread busy to the end, and returns its time.
 double NodeSearch::plan() {
-  const size_t n_planes = context_.planes.planes.size();
+  const size_t n_planes = context_.drawn.planes.size();
   const auto build_time = [&](const Build& build) {
     return histogram_time(build.built->rows.size, 2);
   };
@@ -192,18 +192,18 @@ void NodeSearch::run() {
   const auto run_later = [&](const auto& step) {
     share_tasks(later_tasks_.size(), time, [&](size_t index, size_t thread) {
       const Task& task = later_tasks_[index];
-      step(builds_[task.build], context_.planes.planes[task.plane], thread);
+      step(builds_[task.build], context_.drawn.planes[task.plane], thread);
     });
   };
   const bool distributed = context_.collective.distributed();
-  run_later([&](const Build& build, const Plane& plane, size_t thread) {
+  run_later([&](const Build& build, const DrawnPlane& plane, size_t thread) {
     merge(build, plane, thread);
     if (!distributed) scan(build, plane, thread);
   });
   if (distributed && !builds_.empty()) {
     exchange();
     run_later(
-        [&](const Build& build, const Plane& plane, size_t thread) { scan(build, plane, thread); });
+        [&](const Build& build, const DrawnPlane& plane, size_t thread) { scan(build, plane, thread); });
   }
   for (size_t index = 0; index < n_searches_; ++index) finish(searches_[index]);
   n_searches_ = 0;
@@ -221,7 +221,7 @@ void NodeSearch::fill(const Task& task, size_t thread) {
     return search_directly(search, search.direct_columns.subspan(begin, end - begin), thread);
   }
   const Build& build = builds_[task.build];
-  const Plane& plane = context_.planes.planes[task.plane];
+  const DrawnPlane& plane = context_.drawn.planes[task.plane];
   const auto& histogram = task.part.index == 0
                               ? build.built->histogram
                               : partials_[build.first_partial + task.part.index - 1];
@@ -232,7 +232,7 @@ void NodeSearch::fill(const Task& task, size_t thread) {
   if (build.n_parts == 1 && !context_.collective.distributed()) scan(build, plane, thread);
 }
 
-void NodeSearch::merge(const Build& build, const Plane& plane, size_t thread) {
+void NodeSearch::merge(const Build& build, const DrawnPlane& plane, size_t thread) {
   const PhaseTimer timer(Phase::histograms);
   for (size_t part = 1; part < build.n_parts; ++part) {
     workspaces_[thread]->builder.add(plane, build.built->histogram.get(),
@@ -244,14 +244,19 @@ void NodeSearch::exchange() {
   std::vector<std::span<double>> arrays;
   for (const Build& build : builds_) {
     for (size_t channel = 0; channel < context_.statistics.n_channels; ++channel) {
-      arrays.emplace_back(&build.built->histogram[channel * histogram_stride(context_.planes)],
-                          context_.planes.n_cells());
+      double* sums = &build.built->histogram[channel * histogram_stride(context_.planes)];
+      for (const DrawnPlane& plane : context_.drawn.planes) {
+        for (const ColumnRun run : plane.runs) {
+          arrays.emplace_back(sums + context_.planes.first_cell[run.begin],
+                              context_.planes.n_cells(run));
+        }
+      }
     }
   }
   sum_among_workers(context_.collective, arrays);
 }
 
-void NodeSearch::scan(const Build& build, const Plane& plane, size_t thread) {
+void NodeSearch::scan(const Build& build, const DrawnPlane& plane, size_t thread) {
   const PhaseTimer timer(Phase::splits);
   Workspace& workspace = *workspaces_[thread];
   if (build.derived != nullptr) {

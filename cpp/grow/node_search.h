@@ -59,8 +59,8 @@ class NodeSearch {
   void add_build(Node& built, bool built_open, Node* derived);
   double plan();
   void fill(const Task& task, size_t thread);
-  void merge(const Build& build, const Plane& plane, size_t thread);
-  void scan(const Build& build, const Plane& plane, size_t thread);
+  void merge(const Build& build, const DrawnPlane& plane, size_t thread);
+  void scan(const Build& build, const DrawnPlane& plane, size_t thread);
   void search_directly(Search& search, std::span<const uint32_t> columns, size_t thread);
   void exchange();
   void finish(Search& search);

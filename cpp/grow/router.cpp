@@ -161,24 +161,32 @@ std::vector<int64_t> Router::add_values_and_weigh(double factor, double* margins
                                                   const Weights& weights) const {
   const std::vector<double> values = values_by_label(factor);
   const double scale = weights.whole ? 1 : 0x1p28 / weights.largest;
-  const size_t stride = n_labels() + 8;
+  // Neighbouring rows use different tallies, and so don't wait for each other.
+  constexpr size_t kWays = 4;
+  const size_t stride = kWays * n_labels() + 8;
   std::vector<int64_t> tallies(team_size() * stride);
   for_each_block([&](size_t first_row, auto labels, size_t thread) {
     add_block(values.data(), first_row, labels, margins);
     int64_t* own = &tallies[thread * stride];
-    if (weights.uniform()) {
+    const auto tally = [own, labels](const auto& weight_of) {
+      size_t row = 0;
+      for (; row + kWays <= labels.size(); row += kWays) {
 #pragma GCC unroll 4
-      for (const size_t label : labels) ++own[label];
-      return;
-    }
-    for (size_t row = 0; row < labels.size(); ++row) {
-      own[labels[row]] += static_cast<int64_t>(weights.values[first_row + row] * scale);
-    }
+        for (size_t way = 0; way < kWays; ++way) {
+          own[kWays * labels[row + way] + way] += weight_of(row + way);
+        }
+      }
+      for (; row < labels.size(); ++row) own[kWays * labels[row]] += weight_of(row);
+    };
+    if (weights.uniform()) return tally([](size_t /*row*/) { return 1; });
+    tally([scale, values = &weights.values[first_row]](size_t row) {
+      return static_cast<int64_t>(values[row] * scale);
+    });
   });
   std::vector<int64_t> by_node(tree_.n_nodes());
   for (size_t thread = 0; thread < team_size(); ++thread) {
-    for (size_t label = 0; label < n_labels(); ++label) {
-      by_node[node_of(label)] += tallies[thread * stride + label];
+    for (size_t at = 0; at < kWays * n_labels(); ++at) {
+      by_node[node_of(at / kWays)] += tallies[thread * stride + at];
     }
   }
   return by_node;

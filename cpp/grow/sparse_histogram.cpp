@@ -1,8 +1,9 @@
 // Histograms of sparse columns, which have too many cells to flush or to visit one by one.
 //
-// Every column starts as if all the rows were in its common bin. Entries are then taken from their
-// cells, and only the columns that had one are turned into running sums.
+// Every column starts as if all the rows were in its common bin. Entries are summed apart, and only
+// the columns that had one are corrected.
 #include <algorithm>
+#include <utility>
 
 #include "base/parallel.h"
 #include "grow/histogram.h"
@@ -10,91 +11,103 @@
 
 namespace hornbeam {
 
-// Calls visit(row, first channel, values), and for counts once more.
-template <class Visit>
-void HistogramBuilder::for_each_row(const RowSet& rows, RowPart part, const Visit& visit) {
-  constexpr size_t kBlockRows = 1024;
-  constexpr double kOne = 1;
+// Values is 2 if a gradient and a hessian are all that a row has, and otherwise 0.
+template <size_t Values>
+void HistogramBuilder::add_entries(const Plane& plane, std::span<const uint32_t> rows,
+                                   double* totals) {
+  using Two [[gnu::vector_size(16), gnu::may_alias]] = double;
+  constexpr size_t kLookAhead = 8;
   const size_t n_values = statistics_.n_values();
-  double* values = values_.reserve(kBlockRows * n_values);
-  RowReader reader(rows, dataset_.n_rows(), part, kBlockRows, rows_);
-  for (auto block = reader.next(); !block.empty(); block = reader.next()) {
-    check_interrupt();
-    statistics_.unpack(block, values);
-    for (size_t index = 0; index < block.size(); ++index) {
-      const uint32_t row = block[index];
-      visit(row, statistics_.first_channel(row),
-            std::span<const double>(values + index * n_values, n_values));
-      if (statistics_.counts_rows) visit(row, statistics_.n_channels - 1, std::span(&kOne, 1));
+  const size_t n_channels = statistics_.n_channels;
+  double* values = values_.reserve(rows.size() * n_values);
+  statistics_.unpack(rows, values);
+  const size_t* offsets = plane.row_offsets.data();
+  const SparseEntry* entries = plane.entries.data();
+  double* sums = entry_sums_.data();
+  uint8_t* touched = touched_.data();
+  for (size_t index = 0; index < rows.size(); ++index, values += n_values) {
+    __builtin_prefetch(entries + offsets[rows[std::min(index + kLookAhead, rows.size() - 1)]]);
+    const uint32_t row = rows[index];
+    const std::span own(entries + offsets[row], entries + offsets[row + 1]);
+    if constexpr (Values == 2) {
+      const Two pair = {values[0], values[1]};
+      totals[0] += pair[0];
+      totals[1] += pair[1];
+      for (const SparseEntry entry : own) {
+        reinterpret_cast<Two*>(sums)[entry.cell] += pair;
+        touched[entry.column] = 0xff;
+      }
+    } else {
+      const auto add_to = [&, first = statistics_.first_channel(row)](double* cell) {
+        for (size_t at = 0; at < n_values; ++at) cell[first + at] += values[at];
+        if (statistics_.counts_rows) cell[n_channels - 1] += 1;
+      };
+      add_to(totals);
+      for (const SparseEntry entry : own) {
+        add_to(sums + entry.cell * n_channels);
+        touched[entry.column] = 0xff;
+      }
     }
   }
 }
 
-void HistogramBuilder::build_sparse(const Plane& plane, const RowSet& rows, RowPart part,
+void HistogramBuilder::build_sparse(const DrawnPlane& drawn, const RowSet& rows, RowPart part,
                                     double* histogram) {
+  constexpr size_t kBlockRows = 1024;
+  const Plane& plane = *drawn.whole;
+  const ColumnRun columns{plane.runs.front().begin, plane.runs.back().end};
+  const size_t n_columns = columns.end - columns.begin;
+  const size_t n_sums = planes_.n_cells(columns) * statistics_.n_channels;
+  if (touched_.size() < n_columns) touched_ = Buffer<uint8_t>(n_columns, 0);
+  if (entry_sums_.size() < n_sums) entry_sums_ = Buffer<double>(n_sums, 0);
+
   Sums totals(statistics_.n_channels);
-  for_each_row(rows, part,
-               [sums = totals.data()](uint32_t, size_t channel, std::span<const double> values) {
-                 for (const double value : values) sums[channel++] += value;
-               });
-  fill(plane, totals, histogram);
+  const bool one_pair = statistics_.n_values() == 2 && !statistics_.counts_rows;
+  RowReader reader(rows, dataset_.n_rows(), part, kBlockRows, rows_);
+  for (auto block = reader.next(); !block.empty(); block = reader.next()) {
+    check_interrupt();
+    one_pair ? add_entries<2>(plane, block, totals.data())
+             : add_entries<0>(plane, block, totals.data());
+  }
+
+  fill(drawn, totals, histogram);
   for (const uint32_t column : plane.columns_below_common) {
     for (size_t channel = 0; channel < totals.size(); ++channel) {
       std::fill_n(histogram + channel * stride_ + planes_.first_cell[column],
                   dataset_.column(column).common_bin, 0);
     }
   }
-
-  const size_t first_column = plane.runs.front().begin;
-  const size_t n_columns = plane.runs.back().end - first_column;
-  if (touched_.size() < n_columns) touched_ = Buffer<uint8_t>(n_columns, 0);
-  for_each_row(rows, part,
-               [&plane, histogram, stride = stride_, touched = touched_.data()](
-                   uint32_t row, size_t channel, std::span<const double> values) {
-                 const std::span entries(&plane.entries[plane.row_offsets[row]],
-                                         &plane.entries[plane.row_offsets[row + 1]]);
-                 double* sums = histogram + channel * stride;
-                 for (size_t at = 0; at < values.size(); at += 2, sums += 2 * stride) {
-                   const bool pair = at + 1 < values.size();
-                   const double first = values[at];
-                   const double second = pair ? values[at + 1] : 0;
-                   for (const SparseEntry entry : entries) {
-                     sums[entry.cell] -= first;
-                     if (pair) sums[entry.cell + stride] -= second;
-                     touched[entry.column] = 0xff;
-                   }
-                 }
-               });
-
   uint32_t* touched = touched_list_.reserve(n_columns);
   const size_t n_touched = kernels<RowKernels>().take_flags(touched_.data(), n_columns, touched);
   for (size_t index = 0; index < n_touched; ++index) {
-    spread_over_cuts(first_column + touched[index], totals, histogram);
+    spread_over_cuts(columns.begin + touched[index], planes_.first_cell[columns.begin], totals,
+                     histogram);
   }
 }
 
-// Each cell has lost its own bin. Below the common bin the cuts gain the bins before them, and
-// from there on they lose the bins after them.
-void HistogramBuilder::spread_over_cuts(size_t column, const Sums& totals,
-                                        double* histogram) const {
+// Below the common bin the cuts gain the bins before them, and from there on they lose the bins
+// after them.
+void HistogramBuilder::spread_over_cuts(size_t column, size_t first_cell, const Sums& totals,
+                                        double* histogram) {
   const size_t begin = planes_.first_cell[column];
   const size_t end = planes_.first_cell[column + 1];
   const size_t common = begin + dataset_.column(column).common_bin;
+  const size_t n_channels = totals.size();
   // Two channels at a time, so that one's additions fill the wait for the other's.
-  for (size_t channel = 0; channel < totals.size(); channel += 2) {
-    const size_t other = std::min(channel + 1, totals.size() - 1);
-    double* sums[] = {histogram + channel * stride_, histogram + other * stride_};
-    const double total[] = {totals[channel], totals[other]};
+  for (size_t first = 0; first < n_channels; first += 2) {
+    const size_t channels[] = {first, std::min(first + 1, n_channels - 1)};
     double running[2] = {};
-    for (size_t cell = begin; cell < common; ++cell) {
-      for (size_t which = 0; which < 2; ++which) running[which] -= sums[which][cell];
-      for (size_t which = 0; which < 2; ++which) sums[which][cell] = running[which];
-    }
-    std::ranges::copy(total, running);
-    for (size_t cell = end; cell-- > common;) {
-      for (size_t which = 0; which < 2; ++which) running[which] -= total[which] - sums[which][cell];
-      for (size_t which = 0; which < 2; ++which) sums[which][cell] = running[which];
-    }
+    const auto move_to = [&](size_t cell, double sign) {
+      double* own = &entry_sums_[(cell - first_cell) * n_channels];
+      for (size_t which = 0; which < 2; ++which) running[which] += sign * own[channels[which]];
+      for (size_t which = 0; which < 2; ++which) {
+        own[channels[which]] = 0;
+        histogram[channels[which] * stride_ + cell] = running[which];
+      }
+    };
+    for (size_t cell = begin; cell < common; ++cell) move_to(cell, 1);
+    for (size_t which = 0; which < 2; ++which) running[which] = totals[channels[which]];
+    for (size_t cell = end; cell-- > common;) move_to(cell, -1);
   }
 }
 

@@ -55,6 +55,12 @@ TreeContext::TreeContext(const Dataset& table, GrowOptions grow_options, const C
   }
 }
 
+void TreeContext::draw_columns(Random random) {
+  const bool has_all = sampler.tree_columns().size() == dataset.n_columns();
+  sampler.start_tree(random);
+  if (!has_all) drawn = DrawnPlanes(dataset, planes, sampler.tree_columns());
+}
+
 void TreeContext::set_units() {
   // Beyond this a penalty forbids everything anyway, and its products would overflow.
   constexpr double kHuge = 1e100;

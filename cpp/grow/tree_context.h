@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/collective.h"
-#include "data/planes.h"
 #include "grow/column_sampler.h"
+#include "grow/drawn_planes.h"
 #include "grow/gain.h"
 #include "grow/node.h"
 #include "grow/options.h"
@@ -25,6 +25,7 @@ struct TieOrder {
 struct TreeContext {
   TreeContext(const Dataset& table, GrowOptions grow_options, const Collective& workers);
 
+  void draw_columns(Random random);
   // Sets the rule, once the statistics are ready.
   void set_units();
 
@@ -57,6 +58,7 @@ struct TreeContext {
   // Those in histograms that are categorical, are constrained or have missing values.
   std::vector<uint32_t> special_columns;
   ColumnSampler sampler;
+  DrawnPlanes drawn;  // with the columns of this tree
   RowPartitioner partitioner;
 };
 
