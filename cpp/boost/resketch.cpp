@@ -58,7 +58,6 @@ void weigh_bins(const Dataset& dataset, size_t column, std::span<const uint32_t>
 std::unique_ptr<Dataset> resketch(const Dataset& fine, const TrainingRows& rows, size_t max_bin,
                                   const Collective& collective) {
   const PhaseTimer timer(Phase::sketch);
-  max_bin = value_bins(max_bin);
   const Cuts& cuts = fine.cuts();
   const std::vector<uint32_t> hessians = integer_hessians(rows, collective);
   int64_t total = 0;
@@ -66,7 +65,7 @@ std::unique_ptr<Dataset> resketch(const Dataset& fine, const TrainingRows& rows,
 
   std::vector<size_t> offsets = {0};
   for (size_t column = 0; column < cuts.n_columns(); ++column) {
-    const bool too_many = !cuts.categorical(column) && cuts.missing_bin(column) > max_bin;
+    const bool too_many = !cuts.categorical(column) && cuts.missing_bin(column) >= max_bin;
     offsets.push_back(offsets.back() + (too_many ? cuts.missing_bin(column) + 1 : 0));
   }
   std::vector<int64_t> weights(offsets.back());

@@ -56,7 +56,9 @@ Dataset::Dataset(const Batches& batches, std::shared_ptr<const Cuts> cuts,
   std::vector<uint32_t> plain;
   std::vector<uint32_t> bundleable;
   const auto is_thin = [&](size_t count) { return count * kRowsPerDenseEntry < n_rows_; };
-  const bool lists_pay = shape.sparse && std::cmp_greater(std::ranges::count_if(shape.n_entries, is_thin), kMostColumnsKeptDense);
+  const bool lists_pay =
+      shape.sparse &&
+      std::cmp_greater(std::ranges::count_if(shape.n_entries, is_thin), kMostColumnsKeptDense);
   size_t n_entries = 0;
   for (uint32_t column = 0; column < n_columns(); ++column) {
     StoredColumn& stored = columns_[column];

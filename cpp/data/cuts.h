@@ -66,9 +66,6 @@ class Cuts {
 Cuts find_cuts(const Batches& batches, size_t max_bin, std::span<const uint32_t> n_categories,
                const Collective& collective = Collective::local());
 
-// The number of bins for values that `max_bin` allows. A byte has to hold the missing bin too.
-constexpr size_t value_bins(size_t max_bin) { return max_bin == 256 ? 255 : max_bin; }
-
 // A t with low < t <= high, midway between them, and a float whenever that separates them too.
 double threshold_between(double low, double high);
 

@@ -176,7 +176,6 @@ Cuts find_cuts(const Batches& batches, size_t max_bin, std::span<const uint32_t>
                const Collective& collective) {
   require(max_bin != 1 && max_bin <= UINT16_MAX, "max_bin must be between 2 and 65535.");
   require(max_bin > 0 || !collective.distributed(), "Exact splits can't be distributed.");
-  max_bin = value_bins(max_bin);
   ColumnReader reader(batches, collective);
   require(n_categories.empty() || n_categories.size() == reader.n_columns(), "There are ",
           reader.n_columns(), " columns, but ", n_categories.size(), " column types.");
@@ -207,7 +206,7 @@ Cuts find_cuts(const Batches& batches, size_t max_bin, std::span<const uint32_t>
     for (size_t index = 0; index < wave.size(); ++index) {
       // The sketch would give so few values a bin each too, but more slowly.
       const bool few =
-          reader.in_memory() && static_cast<size_t>(wave[index].nonzero.weight) < max_bin;
+          reader.in_memory() && static_cast<size_t>(wave[index].nonzero.weight) + 1 < max_bin;
       (max_bin == 0 || few ? exact : sketched).push_back(index);
     }
     Bins bins(columns.size());

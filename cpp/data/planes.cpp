@@ -139,7 +139,8 @@ void Planes::add_sparse(const Dataset& dataset) {
       const auto rows = dataset.entry_rows(column);
       for (size_t entry = 0; entry < rows.size(); ++entry) {
         const uint32_t bin = dataset.entry_bins(column)[entry];
-        const size_t cell = first_cell[column] - first_cell[members[0]] + bin - (bin > dataset.column(column).common_bin);
+        const size_t cell = first_cell[column] - first_cell[members[0]] + bin -
+                            (bin > dataset.column(column).common_bin);
         plane.entries[offsets[rows[entry] + 1]++] = {static_cast<uint32_t>(cell),
                                                      column - members[0]};
       }

@@ -30,7 +30,7 @@ struct SparseEntry {
 // Some columns that one task handles together.
 struct Plane {
   std::vector<uint32_t> slots;  // empty for sparse columns
-  double updates_per_row = 0;  // the cost of an average row
+  double updates_per_row = 0;   // the cost of an average row
 
   // With slots: [row][stride] codes of `width` bytes, and where each slot's bins start in a
   // scratch array of scratch_starts.back() sums.

@@ -39,9 +39,7 @@ std::vector<Bucket> cut_at_quantiles(std::span<const Bucket> buckets, double n_q
   return bins;
 }
 
-}  // namespace
-
-std::vector<Bucket> join_into_bins(std::span<const Bucket> buckets, size_t max_bin) {
+std::vector<Bucket> cut_finely(std::span<const Bucket> buckets, size_t max_bin) {
   if (buckets.size() <= max_bin) return {buckets.begin(), buckets.end()};
   constexpr int kMostDoublings = 24;
   std::vector<Bucket> bins = cut_at_quantiles(buckets, static_cast<double>(max_bin));
@@ -50,6 +48,26 @@ std::vector<Bucket> join_into_bins(std::span<const Bucket> buckets, size_t max_b
     if (finer.size() > max_bin) break;
     bins = std::move(finer);
   }
+  return bins;
+}
+
+// Only bins 2i and 2i + 1 are paired, which keeps the cuts at the median and the quartiles.
+void join_lightest_pair(std::vector<Bucket>& bins) {
+  const auto weight = [](auto pair) { return pair[0].weight + pair[1].weight; };
+  auto lightest = bins.begin() + 2;
+  for (auto pair = lightest; pair + 2 < bins.end(); pair += 2) {
+    if (weight(pair) < weight(lightest)) lightest = pair;
+  }
+  *lightest = {lightest[0].low, lightest[1].high, weight(lightest)};
+  bins.erase(lightest + 1);
+}
+
+}  // namespace
+
+std::vector<Bucket> join_into_bins(std::span<const Bucket> buckets, size_t max_bin) {
+  constexpr size_t kByteCodes = 256;
+  std::vector<Bucket> bins = cut_finely(buckets, max_bin);
+  if (max_bin == kByteCodes && bins.size() == kByteCodes) join_lightest_pair(bins);
   return bins;
 }
 

@@ -21,7 +21,8 @@ struct Bucket {
 };
 
 // Joins ascending buckets into at most max_bin bins of nearly equal weight. Bins that ties leave
-// unused go to finer quantiles.
+// unused go to finer quantiles. Where max_bin is 256, a byte has to hold the missing bin too, so
+// 256 bins lose one cut.
 std::vector<Bucket> join_into_bins(std::span<const Bucket> buckets, size_t max_bin);
 
 class QuantileSketch {

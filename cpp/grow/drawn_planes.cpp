@@ -20,10 +20,10 @@ DrawnPlanes::DrawnPlanes(const Dataset& dataset, const Planes& all,
     drawn.runs = plane.sparse() ? plane.runs : runs_of(std::move(held));
     if (drawn.runs.empty()) continue;
     for (const ColumnRun run : drawn.runs) n_cells += all.n_cells(run);
-    updates_per_row += plane.sparse() ? plane.updates_per_row
-                                      : plane.updates_per_row *
-                                            static_cast<double>(drawn.members.size()) /
-                                            static_cast<double>(plane.slots.size());
+    updates_per_row += plane.sparse()
+                           ? plane.updates_per_row
+                           : plane.updates_per_row * static_cast<double>(drawn.members.size()) /
+                                 static_cast<double>(plane.slots.size());
     planes.push_back(std::move(drawn));
   }
 }

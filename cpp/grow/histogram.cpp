@@ -50,8 +50,8 @@ size_t HistogramBuilder::rows_before_flush(std::span<const uint32_t> rows) const
   return rows.size();
 }
 
-void HistogramBuilder::add_dense(const DrawnPlane& plane, std::span<const uint32_t> rows, bool first,
-                                 double* histogram) {
+void HistogramBuilder::add_dense(const DrawnPlane& plane, std::span<const uint32_t> rows,
+                                 bool first, double* histogram) {
   const auto add_words = [&](const Words& words, size_t channel, std::span<const uint32_t> some) {
     if (some.empty() && !first) return;
     accumulate(plane, some, words.values, bins_.data());

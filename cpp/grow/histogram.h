@@ -27,7 +27,8 @@ class HistogramBuilder {
  private:
   void fill(const DrawnPlane& plane, const Sums& values, double* histogram) const;
   size_t rows_before_flush(std::span<const uint32_t> rows) const;
-  void add_dense(const DrawnPlane& plane, std::span<const uint32_t> rows, bool first, double* histogram);
+  void add_dense(const DrawnPlane& plane, std::span<const uint32_t> rows, bool first,
+                 double* histogram);
   void sort_by_class(std::span<const uint32_t> rows);
   void drain(const DrawnPlane& plane, const DrainTarget& target);
   void drain_bundle(const Slot& slot, int64_t* bins, const DrainTarget& target) const;
@@ -47,7 +48,7 @@ class HistogramBuilder {
   std::vector<uint32_t> class_offsets_;
   Buffer<double> values_;
   Buffer<double> entry_sums_;  // [cell][channel] of a sparse plane; all 0 between calls
-  Buffer<uint8_t> touched_;  // by sparse column; all 0 between calls
+  Buffer<uint8_t> touched_;    // by sparse column; all 0 between calls
   Buffer<uint32_t> touched_list_;
 };
 

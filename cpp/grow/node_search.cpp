@@ -202,8 +202,9 @@ void NodeSearch::run() {
   });
   if (distributed && !builds_.empty()) {
     exchange();
-    run_later(
-        [&](const Build& build, const DrawnPlane& plane, size_t thread) { scan(build, plane, thread); });
+    run_later([&](const Build& build, const DrawnPlane& plane, size_t thread) {
+      scan(build, plane, thread);
+    });
   }
   for (size_t index = 0; index < n_searches_; ++index) finish(searches_[index]);
   n_searches_ = 0;

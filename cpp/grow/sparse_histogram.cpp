@@ -3,57 +3,67 @@
 // Every column starts as if all the rows were in its common bin. Entries are summed apart, and only
 // the columns that had one are corrected.
 #include <algorithm>
-#include <utility>
 
 #include "base/parallel.h"
 #include "grow/histogram.h"
 #include "simd/dispatch.h"
 
 namespace hornbeam {
+namespace {
+
+constexpr size_t kRowsAtOnce = 1024;
+using TwoDoubles [[gnu::vector_size(16), gnu::may_alias]] = double;
+
+}  // namespace
 
 // Values is 2 if a gradient and a hessian are all that a row has, and otherwise 0.
 template <size_t Values>
 void HistogramBuilder::add_entries(const Plane& plane, std::span<const uint32_t> rows,
                                    double* totals) {
-  using Two [[gnu::vector_size(16), gnu::may_alias]] = double;
-  constexpr size_t kLookAhead = 8;
-  const size_t n_values = statistics_.n_values();
-  const size_t n_channels = statistics_.n_channels;
+  const size_t n_values = Values == 2 ? 2 : statistics_.n_values();
+  const size_t n_channels = Values == 2 ? 2 : statistics_.n_channels;
   double* values = values_.reserve(rows.size() * n_values);
   statistics_.unpack(rows, values);
+  const auto add_row = [&](size_t index, double* __restrict cell) {
+    const double* __restrict own = values + index * n_values;
+    if constexpr (Values == 2) {
+      *reinterpret_cast<TwoDoubles*>(cell) += *reinterpret_cast<const TwoDoubles*>(own);
+      return;
+    }
+    if (statistics_.counts_rows) cell[n_channels - 1] += 1;
+    cell += statistics_.first_channel(rows[index]);
+    for (size_t at = 0; at < n_values; ++at) cell[at] += own[at];
+  };
+
+  // Whether a row has entries is too hard to predict, so those that do are listed first.
   const size_t* offsets = plane.row_offsets.data();
   const SparseEntry* entries = plane.entries.data();
+  uint16_t listed[kRowsAtOnce];
+  size_t n_listed = 0;
+  alignas(TwoDoubles) double pair_total[2] = {};
+  for (size_t index = 0; index < rows.size(); ++index) {
+    add_row(index, Values == 2 ? pair_total : totals);
+    listed[n_listed] = static_cast<uint16_t>(index);
+    n_listed += offsets[rows[index]] < offsets[rows[index] + 1] ? 1 : 0;
+  }
+  for (size_t at = 0; at < Values; ++at) totals[at] += pair_total[at];
+
+  constexpr size_t kLookAhead = 8;
   double* sums = entry_sums_.data();
   uint8_t* touched = touched_.data();
-  for (size_t index = 0; index < rows.size(); ++index, values += n_values) {
-    __builtin_prefetch(entries + offsets[rows[std::min(index + kLookAhead, rows.size() - 1)]]);
-    const uint32_t row = rows[index];
-    const std::span own(entries + offsets[row], entries + offsets[row + 1]);
-    if constexpr (Values == 2) {
-      const Two pair = {values[0], values[1]};
-      totals[0] += pair[0];
-      totals[1] += pair[1];
-      for (const SparseEntry entry : own) {
-        reinterpret_cast<Two*>(sums)[entry.cell] += pair;
-        touched[entry.column] = 0xff;
-      }
-    } else {
-      const auto add_to = [&, first = statistics_.first_channel(row)](double* cell) {
-        for (size_t at = 0; at < n_values; ++at) cell[first + at] += values[at];
-        if (statistics_.counts_rows) cell[n_channels - 1] += 1;
-      };
-      add_to(totals);
-      for (const SparseEntry entry : own) {
-        add_to(sums + entry.cell * n_channels);
-        touched[entry.column] = 0xff;
-      }
+  for (size_t place = 0; place < n_listed; ++place) {
+    __builtin_prefetch(entries + offsets[rows[listed[std::min(place + kLookAhead, n_listed - 1)]]]);
+    const size_t index = listed[place];
+    for (const SparseEntry entry :
+         std::span(entries + offsets[rows[index]], entries + offsets[rows[index] + 1])) {
+      add_row(index, sums + entry.cell * n_channels);
+      touched[entry.column] = 0xff;
     }
   }
 }
 
 void HistogramBuilder::build_sparse(const DrawnPlane& drawn, const RowSet& rows, RowPart part,
                                     double* histogram) {
-  constexpr size_t kBlockRows = 1024;
   const Plane& plane = *drawn.whole;
   const ColumnRun columns{plane.runs.front().begin, plane.runs.back().end};
   const size_t n_columns = columns.end - columns.begin;
@@ -63,7 +73,7 @@ void HistogramBuilder::build_sparse(const DrawnPlane& drawn, const RowSet& rows,
 
   Sums totals(statistics_.n_channels);
   const bool one_pair = statistics_.n_values() == 2 && !statistics_.counts_rows;
-  RowReader reader(rows, dataset_.n_rows(), part, kBlockRows, rows_);
+  RowReader reader(rows, dataset_.n_rows(), part, kRowsAtOnce, rows_);
   for (auto block = reader.next(); !block.empty(); block = reader.next()) {
     check_interrupt();
     one_pair ? add_entries<2>(plane, block, totals.data())

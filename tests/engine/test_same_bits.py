@@ -48,10 +48,18 @@ def test_whole_weights_equal_shuffled_copies(most, rng):
     )
 
 
-@pytest.mark.parametrize("parameters", SETTINGS[:6], ids=str)
-def test_sparse_storage_gives_the_same_predictions(parameters, rng):
+SPARSE_MODELS = [
+    *(hornbeam.XGBClassifier(n_estimators=3, **parameters) for parameters in SETTINGS[:6]),
+    hornbeam.RandomForestClassifier(2, max_features=None, min_samples_leaf=3, random_state=0),
+    hornbeam.GradientBoostingClassifier(n_estimators=2, min_samples_leaf=3, random_state=0),
+]
+
+
+@pytest.mark.parametrize("model", SPARSE_MODELS)
+def test_sparse_storage_gives_the_same_predictions(model, rng):
     X, y = mixed_table(rng, 3000)
-    model = hornbeam.XGBClassifier(n_estimators=3, **parameters)
+    # A few thin columns would be stored as dense ones.
+    X = np.hstack([X, X[:, [0, 2, 4]].repeat(9, axis=1) * (rng.random((len(X), 27)) < 0.1)])
     labels = np.digitize(y, [1, 2.5])
     dense = model.fit(X, labels).predict_proba(X)
     assert_array_equal(model.fit(scipy.sparse.csr_array(X), labels).predict_proba(X), dense)

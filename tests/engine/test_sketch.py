@@ -41,14 +41,22 @@ def test_every_quantile_is_within_an_eighth_of_a_bin_of_a_cut(column, weighting,
     shares = np.bincount(places, weights) / (N if weights is None else weights.sum())
     below = np.r_[0, np.cumsum(shares)]
     edges = np.r_[0, below[np.searchsorted(values, cuts)], 1]
-    n_bins = 255 if max_bin == 256 else max_bin  # a byte holds the missing bin too
-    quantiles = np.arange(1, n_bins) / n_bins
+    n_given_up = max_bin == 256  # a byte holds the missing bin too
+    quantiles = np.arange(1, max_bin) / max_bin
     error = np.abs(edges[:, None] - quantiles).min(axis=0)
     # No cut can fall among equal values.
     unavoidable = np.array([np.abs(below - quantile).min() for quantile in quantiles])
-    assert len(cuts) < n_bins
+    assert len(cuts) < max_bin - n_given_up
     assert (np.diff(cuts) > 0).all()
-    assert (error <= np.maximum(1 / (8 * n_bins), unavoidable) + 1e-6).all()
+    assert (error > np.maximum(1 / (8 * max_bin), unavoidable) + 1e-6).sum() <= n_given_up
+
+
+@pytest.mark.parametrize("size", [256, 400, 1000, 100_000])
+def test_evenly_spaced_values_are_cut_at_their_quartiles(size):
+    cuts = cuts_of([(np.arange(size, dtype=float), None)], 256)
+    assert len(cuts) == 254
+    for quartile in np.array([1, 2, 3]) * size / 4:
+        assert np.abs(cuts + 0.5 - quartile).min() <= size // 2048
 
 
 @pytest.mark.parametrize("column", COLUMNS)
