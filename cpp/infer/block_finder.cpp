@@ -181,7 +181,8 @@ void BlockFinder::find(size_t first_tree, size_t end_tree, Grid<uint32_t> leaves
     const Exits exits = descend(crown);
     block_kernel_.find_exits(exits, crown.exit_nodes.data(), leaves_.data());
     walk_on(crown, exits);
-    copy_grid(Grid{leaves_.data(), 1, 0}, n_rows_, 1, leaves.from(0, tree - first_tree));
+    copy_grid(Grid<const uint32_t>{leaves_.data(), 1, 0}, n_rows_, 1,
+              leaves.from(0, tree - first_tree));
   }
 }
 

@@ -21,7 +21,7 @@ Crowns::Crowns(const PackedForest& packed, std::span<const uint8_t> chosen)
     }
   }
   for (size_t node = 0; node < chosen.size() && !needs_keys.empty(); ++node) {
-    const bool walked = (chosen[node] == 0) & !packed.forest.is_leaf(node);
+    const bool walked = chosen[node] == 0 && !packed.forest.is_leaf(node);
     if (walked) needs_keys[packed.walker.node(node).slot] = 1;
   }
   n_key_columns = static_cast<size_t>(std::ranges::count(needs_keys, 1));

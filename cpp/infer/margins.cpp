@@ -18,9 +18,9 @@ void Finish::write(Grid<double> margins, size_t n_rows, size_t n_outputs, void* 
   const size_t n_columns = width(n_outputs);
   auto* values = static_cast<double*>(out);
   if (form == Form::indices) {
-    copy_grid(margins, n_rows, n_columns, Grid{static_cast<int64_t*>(out), n_columns, 1});
+    copy_grid(margins, n_rows, n_columns, Grid<int64_t>{static_cast<int64_t*>(out), n_columns, 1});
   } else if (form != Form::complemented) {
-    copy_grid(margins, n_rows, n_columns, Grid{values, n_columns, 1});
+    copy_grid(margins, n_rows, n_columns, Grid<double>{values, n_columns, 1});
   } else {
     for (size_t row = 0; row < n_rows; ++row) {
       values[2 * row] = 1 - margins.data[row];

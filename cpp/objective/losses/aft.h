@@ -136,7 +136,8 @@ Doubles aft_loss(const LossContext& context, Predictions rows) {
 
 // Its labels are the bounds themselves.
 inline Doubles within_interval(const LossContext& /*context*/, Predictions rows) {
-  return (rows.value >= rows.label) & (rows.value <= rows.upper_label) ? broadcast(1.) : Doubles{};
+  const auto within = (rows.value >= rows.label) & (rows.value <= rows.upper_label);
+  return within ? broadcast(1.) : Doubles{};
 }
 
 }  // namespace hornbeam::HORNBEAM_ISA
