@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hornbeam import _config
+
 # `pytest --hypothesis-profile thorough` searches longer, and somewhere new each time.
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("thorough", max_examples=1000, derandomize=False, **_common)
@@ -16,6 +18,7 @@ settings.register_profile("quick", max_examples=25, derandomize=True, **_common)
 settings.load_profile("quick")
 
 os.environ["MPLBACKEND"] = "Agg"
+_config.MOST_THREADS = 64  # so that five threads are five on any machine
 
 
 @pytest.fixture

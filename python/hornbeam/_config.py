@@ -1,5 +1,6 @@
 """Settings that apply to every model: verbosity and the default number of threads."""
 
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,9 @@ from ._params import Params, read_params
 
 _DEFAULTS = {"verbosity": 1, "nthread": 0}
 _settings: ContextVar[dict[str, int]] = ContextVar("hornbeam_settings", default=_DEFAULTS)
+
+# More threads than cores give the same result, only later. Tests raise this to check the first.
+MOST_THREADS = os.cpu_count() or 1
 
 
 def get_config() -> dict[str, Any]:
@@ -47,7 +51,7 @@ def n_threads(n_jobs: int | None) -> int:
     if n_jobs is None or n_jobs == 0:
         n_jobs = _settings.get()["nthread"]
     if n_jobs >= 0:
-        return n_jobs
+        return min(n_jobs, MOST_THREADS)
     return 0 if n_jobs == -1 else max(_core.resolve_threads(0) + 1 + n_jobs, 1)
 
 

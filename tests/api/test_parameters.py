@@ -10,7 +10,7 @@ from api_tables import classification, regression
 from numpy.testing import assert_array_equal
 
 import hornbeam as xgb
-from hornbeam import _core
+from hornbeam import _config, _core
 from hornbeam._params import PARAMETERS, read_params
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -190,3 +190,8 @@ def test_xgboosts_own_config_loads():
         xgb.train({}, xgb.DMatrix(X, y), 4, xgb_model=booster).inplace_predict(X),
         fitted(max_depth=2, reg_lambda=4),
     )
+
+
+def test_no_more_threads_start_than_there_are_cores(monkeypatch):
+    monkeypatch.setattr(_config, "MOST_THREADS", 4)
+    assert [_config.n_threads(asked) for asked in (None, 3, 4, 32)] == [0, 3, 4, 4]

@@ -112,7 +112,8 @@ def test_saving_changes_nothing(make, tmp_path, table, file):
 
 
 DIGESTS = """
-import hashlib, numpy as np, pandas as pd, scipy.sparse, hornbeam
+import hashlib, numpy as np, pandas as pd, scipy.sparse, hornbeam._config
+hornbeam._config.MOST_THREADS = 5
 rng = np.random.default_rng(0)
 X = rng.normal(size=(20_000, 4))
 y = (X[:, 0] + X[:, 1] ** 2 + rng.normal(size=len(X))).clip(0, 2).round()
