@@ -60,7 +60,8 @@ class Model:
             return self.forest.importance(kind)
         if kind in ("gain", "cover"):
             counts = self.importance("weight")
-            return self.importance(f"total_{kind}") / (counts + (counts == 0))
+            means: NDArray[Any] = self.importance(f"total_{kind}") / (counts + (counts == 0))
+            return means
         return self.derived.credit(self.forest.importance(kind))
 
     def as_trees_see_it(self) -> Model:

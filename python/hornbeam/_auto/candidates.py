@@ -14,7 +14,7 @@ from hornbeam._derived import Derivation
 from .clock import Clock
 from .design import Design, Matrices
 from .folds import Fold
-from .levels import Key, Levels
+from .levels import Key, Levels, weighted_excess
 from .member import Member, advance
 from .task import Floats, Task
 
@@ -22,6 +22,7 @@ _MOST_COMBINED = 10  # columns, of which every pair is tried
 _MOST_SINGLES = 30
 _MOST_KEYS = 20
 _LEAST_EVIDENCE = 3.0
+_LEAST_PAIR_LEVELS = 100  # trees find smaller combinations by themselves
 _MOST_FORMULAS = 12
 _SCREENED_ROWS = 10_000
 _SCREENING_TREES = 48
@@ -45,7 +46,6 @@ def row_numbers(task: Task, design: Design) -> list[int]:
         return task.schema.encoding(column).kind == "number" and all(
             (part == np.floor(part)).all() and len(np.unique(part)) == len(part)
             for part in (values[:1000], values)
-            if part.dtype != np.bool_
         )
 
     return [c for c in design.own if task.columns[c].dtype != np.bool_ and is_id(c)]
@@ -73,13 +73,34 @@ def telling_keys(
     weigh(pairs)
     weigh([tuple(sorted({*pair, column})) for pair in best(pairs)[:3] for column in discrete])
 
-    # A combination must say more than its parts, unless those are only what trees can split on.
+    # A combination must say more than its parts.
     def adds(key: Key) -> bool:
         parts = itertools.combinations(key, len(key) - 1)
         return all(evidence[key] > evidence.get(part, 0) for part in parts)
 
     new = [key for key in best(list(evidence)) if key not in design.keys and adds(key)]
-    return tuple(new[: max(4, _MOST_KEYS // len(task.targets))])
+    return tuple(new[: _most_keys(task)])
+
+
+def category_pairs(task: Task, fold: Fold, ranked: Sequence[int], clock: Clock) -> tuple[Key, ...]:
+    """The pairs of categorical columns within whose levels the targets agree most.
+
+    Residuals hide these: a row's residual leans away from those whose mean it was given.
+    """
+    columns = [c for c in ranked if task.schema.encoding(c).n_categories][:_MOST_COMBINED]
+    sizes = {column: task.schema.encoding(column).n_categories for column in columns}
+    excess = weighted_excess(task.targets[:, fold.kept], task.weights_of(fold.kept))
+    evidence: dict[Key, float] = {}
+    for pair in itertools.combinations(sorted(columns), 2):
+        if clock.left > 0 and (levels := Levels(task, pair)).repeats:
+            is_new = len(levels) > max(_LEAST_PAIR_LEVELS, 1.1 * max(map(sizes.__getitem__, pair)))
+            evidence[pair] = levels.evidence(fold.kept, excess) if is_new else 0
+    found = [pair for pair in evidence if evidence[pair] > _LEAST_EVIDENCE]
+    return tuple(sorted(found, key=lambda pair: -evidence[pair])[: _most_keys(task) * 3 // 2])
+
+
+def _most_keys(task: Task) -> int:
+    return max(4, _MOST_KEYS // len(task.targets))
 
 
 def _is_discrete(task: Task, column: int) -> bool:

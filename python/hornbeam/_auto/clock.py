@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-import time
+from time import monotonic
 
 
 class Clock:
     """Counts down from now. With no limit it never runs out, so time decides nothing."""
 
     def __init__(self, seconds: float | None) -> None:
-        self._start = time.monotonic()
+        self._start = monotonic()
         self._seconds = math.inf if seconds is None else seconds
 
     @property
     def spent(self) -> float:
-        return time.monotonic() - self._start
+        return monotonic() - self._start
 
     @property
     def left(self) -> float:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,11 @@ class Design:
     formulas: tuple[Derivation, ...] = ()
     keys: tuple[Key, ...] = ()
 
+    def adding(self, formulas: Iterable[Derivation] = (), keys: Iterable[Key] = ()) -> Design:
+        """This design with whichever of those it lacks."""
+        all_formulas = dict.fromkeys([*self.formulas, *formulas])
+        return Design(self.own, tuple(all_formulas), tuple(dict.fromkeys([*self.keys, *keys])))
+
 
 def first_design(task: Task, derive: bool) -> Design:
     """What any table gets, before a search for more."""
@@ -56,7 +61,7 @@ def first_design(task: Task, derive: bool) -> Design:
     return Design(own, tuple(p for p, keep in zip(parts, varies, strict=True) if keep), keys)
 
 
-def compute(task: Task, formulas: Any) -> list[NDArray[np.float32]]:
+def compute(task: Task, formulas: Sequence[Derivation]) -> list[NDArray[np.float32]]:
     """The column of each formula."""
     if not formulas:
         return []

@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 
 from hornbeam._boosting import custom
-from hornbeam._boosting.margins import finish
-from hornbeam._objectives import make_metric
-from hornbeam.dmatrix import BorrowedDMatrix
 
 from .member import Member
+from .scoring import make_scorer
 from .task import Floats, Task
 
 
@@ -27,28 +25,15 @@ class Judge:
     def __init__(self, task: Task, members: Sequence[Member], eval_metric: Any) -> None:
         self._task = task
         self._members = [member for member in members if len(member.fold.held)]
-        self._loss = members[0].loss
         self._rows = rows = np.concatenate([member.fold.held for member in self._members])
         weights = None if task.weights is None else task.weights[rows]
-        self._data = BorrowedDMatrix(rows[:, None], task.labels[rows], weight=weights)
-        self._own = self._bind(self._loss.default_metric)
-        self._asked = None if eval_metric is None else self._bind(eval_metric)
+        how = members[0].loss, task.labels[rows], weights, task.n_threads
+        self._own = make_scorer(None, *how)
+        self._asked = None if eval_metric is None else make_scorer(eval_metric, *how)
 
         self.name, self.score, self.best_round = "", math.nan, 0
         self._best, self._least_loss, self._last_gain = (math.inf, math.inf), math.inf, 0
         self._margins = np.empty((task.n_outputs, len(rows)))
-
-    def _bind(self, metric: Any) -> Any:
-        """A function of margins that gives the metric's name and value."""
-        task, loss = self._task, self._loss
-        if not callable(metric):
-            targets = self._data._targets()
-            evaluate = make_metric(metric).bind(loss, targets, task.n_threads, task.n_outputs)
-            return lambda margins: (metric, evaluate(margins, task.n_threads))
-        function = custom.native_metric([metric])
-        return lambda margins: custom.read_scores(
-            function(finish(margins, loss, output_margin=False), self._data)
-        )[0]
 
     def note(self, n_rounds: int) -> None:
         """Scores the members as they are after `n_rounds`."""

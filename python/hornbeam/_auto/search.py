@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from .task import Task
 LEAST_ROWS = 1000
 _MOST_ROWS = 100_000
 _STRIDE = 4
+_CLEARLY = 0.997  # more columns must bring the loss below this share
 
 _SHALLOW, _MIDDLE, _DEEP = 4, 6, 9
 _LIGHT, _HEAVY = 2.0, 30.0
@@ -63,20 +65,27 @@ class _Trial:
         self.matrices, self._rate = matrices, _fast_rate(matrices.task)
         settings = {"max_depth": depth, "reg_lambda": reg_lambda, "learning_rate": self._rate}
         self.member = Member(matrices, fold, _COMMON | settings | {"colsample_bynode": 0.5})
-        self.loss, self._best_round, self._n_rounds = math.inf, 0, 0
+        self._losses: list[float] = []
 
-    def note(self, n_rounds: int) -> bool:
-        """Scores the member after that many more rounds, and says whether to go on."""
-        self._n_rounds += n_rounds
-        if (loss := self.member.held_loss()) < self.loss:
-            self.loss, self._best_round = loss, self._n_rounds
-        return self._n_rounds < 1.2 * self._best_round + 2 * _STRIDE
+    def note(self) -> bool:
+        """Scores the member after one more stride, and says whether to go on."""
+        self._losses.append(self.member.held_loss())
+        return len(self._losses) < 1.2 * self._best_stride + 2
+
+    @property
+    def loss(self) -> float:
+        return min(self._losses)
+
+    @property
+    def _best_stride(self) -> int:
+        return 1 + self._losses.index(self.loss)
 
     @property
     def length(self) -> float:
-        """Smaller steps reach their best further on, and a trial cut short had more to give."""
-        unfinished = self._best_round == self._n_rounds
-        return self._rate * self._best_round * (2 if unfinished else 1.3)
+        """Smaller steps reach their best further on, and a loss still falling has far to go."""
+        earlier = self._losses[len(self._losses) * 3 // 4 - 1]
+        fall = max(0, 1 - self._losses[-1] / earlier) if earlier > 0 else 0
+        return self._rate * _STRIDE * self._best_stride * min(1.8 + 100 * fall, 5)
 
 
 class _OutOfTimeError(Exception):
@@ -103,7 +112,7 @@ class _Search:
             if running:
                 self._check_time()
                 advance([trial.member for trial in running], _STRIDE)
-                running = [trial for trial in running if trial.note(_STRIDE)]
+                running = [trial for trial in running if trial.note()]
         return trials
 
     def _try_designs(self, *designs: Design) -> list[_Trial]:
@@ -134,12 +143,14 @@ class _Search:
         keys = candidates.telling_keys(task, design, plain.member, ranked, self.clock)
         self._check_time()
         formulas = candidates.telling_formulas(task, design, self.fold, ranked)
-        with_keys = replace(design, keys=design.keys + keys)
-        with_formulas = replace(design, formulas=design.formulas + formulas)
-        trials = self._try_designs(*(d for d in (with_keys, with_formulas) if d != design))
-        better = [trial for trial in trials if trial.loss < plain.loss]
-        if len(better) == 2:
-            better += self._try_designs(replace(with_keys, formulas=with_formulas.formulas))
+        pairs = candidates.category_pairs(task, self.fold, ranked, self.clock)
+        designs = design.adding(keys=keys), design.adding(keys=pairs), design.adding(formulas)
+        trials = self._try_designs(*(other for other in designs if other != design))
+        better = [trial for trial in trials if trial.loss < _CLEARLY * plain.loss]
+        if len(better) > 1:
+            for trial in better:
+                design = design.adding(trial.matrices.design.formulas, trial.matrices.design.keys)
+            better += self._try_designs(design)
         return min([plain, *better], key=lambda trial: trial.loss)
 
     def _choose_trees(self, middle: _Trial) -> None:
@@ -157,7 +168,7 @@ class _Search:
         known = [trial.length for trial in (shallow, middle, deep)]
         lengths = np.interp(depths, (_SHALLOW, _MIDDLE, _DEEP), known).tolist()
         pairs = list(zip(depths, lengths, strict=True))
-        self.recipe = Recipe(matrices.design, pairs, _HEAVY / 2 if is_noisy else _LIGHT)
+        self.recipe = Recipe(matrices.design, pairs, _HEAVY if is_noisy else _LIGHT)
 
 
 def find_recipe(task: Task, folds: Sequence[Fold], derive: bool, clock: Clock) -> Recipe:
@@ -169,10 +180,8 @@ def find_recipe(task: Task, folds: Sequence[Fold], derive: bool, clock: Clock) -
     if task.n_rows > _MOST_ROWS:
         task, fold = _sample(task, fold)
     search = _Search(task, fold, Recipe(design, [(6, 60), (7, 50), (8, 40)], _LIGHT), clock)
-    try:
+    with contextlib.suppress(_OutOfTimeError):
         search.run(derive)
-    except _OutOfTimeError:
-        pass
     return search.recipe
 
 

@@ -14,6 +14,7 @@ from hornbeam import _predict
 from hornbeam._auto.clock import Clock
 from hornbeam._auto.ensemble import fit_ensemble
 from hornbeam._auto.folds import Fold, Rows, make_folds, read_groups
+from hornbeam._auto.scoring import check_metric
 from hornbeam._auto.search import LEAST_ROWS
 from hornbeam._auto.task import Floats, Task
 from hornbeam._config import get_config, n_threads
@@ -28,7 +29,6 @@ from hornbeam._inputs import (
     read_weights,
     survey_features,
 )
-from hornbeam._objectives import make_metric
 from hornbeam._param_kinds import Flag, Integer, Number
 from hornbeam._params import read_value
 
@@ -108,12 +108,7 @@ class AutoEstimator(ForestEstimator):
         return self._adopt(model.replace(extras={**model.extras, "oof_prediction": predictions}))
 
     def _checked_params(self) -> dict[str, Any]:
-        if isinstance(self.eval_metric, str):
-            make_metric(self.eval_metric)
-        elif not (self.eval_metric is None or callable(self.eval_metric)):
-            raise TypeError(
-                f"eval_metric must be one name or one function, but it is {self.eval_metric!r}."
-            )
+        check_metric(self.eval_metric)
         kinds = {"time_limit": Number(above=0), "n_jobs": Integer(), "verbosity": Integer(0, 3)}
         return {
             name: None if (value := getattr(self, name)) is None else read_value(name, kind, value)  # type: ignore[arg-type]
