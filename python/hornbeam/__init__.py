@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from .plotting import to_graphviz as to_graphviz
     from .training import cv as cv
     from .training import train as train
+    from .tuning import tune as tune
 
 # A public name goes in this table, and in the imports above for type checkers.
 _EXPORTS = {
@@ -66,6 +67,7 @@ _EXPORTS = {
     "estimators.xgb_ranker": ["XGBRanker"],
     "explanation": ["Explanation", "TreeExplainer", "shap_model"],
     "training": ["cv", "train"],
+    "tuning": ["tune"],
     "export": ["to_onnx", "to_treelite"],
     "loading": ["load"],
     "plotting": [
@@ -77,7 +79,16 @@ _EXPORTS = {
         "to_graphviz",
     ],
 }
-_SUBMODULES = ["callback", "config", "core", "interpret", "plotting", "sklearn", "training"]
+_SUBMODULES = [
+    "callback",
+    "config",
+    "core",
+    "interpret",
+    "plotting",
+    "sklearn",
+    "training",
+    "tuning",
+]
 _UNSUPPORTED = ["RabitTracker", "collective", "federated", "objective", "spark", "tracker"]
 
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

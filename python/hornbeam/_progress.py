@@ -22,10 +22,12 @@ class Progress:
     `status` gives the text beside the bar. It is called only when the bar is redrawn.
     """
 
-    def __init__(self, total: int, wanted: bool, status: Callable[[], str] = str) -> None:
+    def __init__(
+        self, total: int, wanted: bool, status: Callable[[], str] = str, unit: str = "round"
+    ) -> None:
         self.total = total
         self.done = 0
-        self._status = status
+        self._status, self._unit = status, unit
         self._wanted = wanted and _has_audience()
         self._start = time.monotonic()
         self._next_draw = self._start + QUIET_SECONDS
@@ -52,7 +54,7 @@ class Progress:
             self._bar = tqdm(
                 total=self.total,
                 initial=self.done,
-                unit="round",
+                unit=self._unit,
                 leave=False,
                 mininterval=0,
                 miniters=0,

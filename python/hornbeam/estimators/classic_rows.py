@@ -47,9 +47,16 @@ class TrainingRows:
     """The user's features and weights, read once. `order` picks the rows to train on.
 
     None means all. It starts as the rows of positive weight, so that weight 0 means no row.
+    `X` may be a `view`, which brings its own weights.
     """
 
+    # The views of one table share its bins, by their number.
+    _shared_bins: dict[int, Dataset] | None = None
+
     def __init__(self, X: Any, sample_weight: Any, earlier: Model | None = None) -> None:
+        if isinstance(X, TrainingRows):
+            vars(self).update(vars(X), _earlier=earlier)
+            return
         self.table = read_table(X)
         self.n_given = self.table.n_rows
         self.given_weights = read_weights(sample_weight, self.n_given)
@@ -59,6 +66,13 @@ class TrainingRows:
         else:
             self.matrix, self.schema = encode_features(self.table, earlier.schema), earlier.schema
         self.order = _rows_with_weight(self.given_weights)
+
+    def view(self, order: NDArray[np.int64]) -> TrainingRows:
+        """Some of the rows, for `fit` to take as `X` without reading or binning them again."""
+        self._shared_bins = {} if self._shared_bins is None else self._shared_bins
+        view = TrainingRows(self, None)
+        view.order = order
+        return view
 
     def reweigh(self, factors: Doubles) -> None:
         """Multiplies the given weights by `factors`."""
@@ -90,8 +104,10 @@ class TrainingRows:
         if max_bin is None:
             max_bin = "exact" if len(self) <= MOST_EXACT_ROWS else DEFAULT_MAX_BIN
         n_bins = 0 if max_bin == "exact" else int(max_bin)
-        batches = [(self.matrix, self.given_weights)]
-        dataset = Dataset(
-            [self.matrix], Cuts(batches, n_bins, self.schema.n_categories, n_threads), n_threads
-        )
+        known = {} if self._shared_bins is None else self._shared_bins
+        if n_bins not in known:
+            batches = [(self.matrix, self.given_weights)]
+            cuts = Cuts(batches, n_bins, self.schema.n_categories, n_threads)
+            known[n_bins] = Dataset([self.matrix], cuts, n_threads)
+        dataset = known[n_bins]
         return dataset if self.order is None else dataset.take(self.order, n_threads)
