@@ -34,6 +34,11 @@ def numeric_frame(n_rows, n_columns):
     return pd.DataFrame(split.X.astype(np.float64)).add_prefix("x"), split.y
 
 
+def seconds_in_turns(run_on, inputs):
+    """The best time on each input. They take turns, so that a slow spell is shared."""
+    return np.min([[seconds(partial(run_on, X), 0.1) for X in inputs] for _ in range(3)], axis=0)
+
+
 def cost_over_array(options):
     table = Table("A numeric frame's time, over that of the same values in a C-order array")
     for n_rows, n_columns in (10_000, 30), (200_000, 28), (10_000, 500):
@@ -45,9 +50,8 @@ def cost_over_array(options):
         frames = {name: convert(frame) for name, convert in LIBRARIES.items()}
         model = hornbeam.XGBClassifier(n_jobs=options.threads)
         for call, run_on in ("fit", partial(model.fit, y=y)), ("predict", model.predict_proba):
-            base = seconds(partial(run_on, array))
-            ratios = {name: seconds(partial(run_on, X)) / base for name, X in frames.items()}
-            cells = {name: format_ratio(ratio) for name, ratio in ratios.items()}
+            base, *times = seconds_in_turns(run_on, [array, *frames.values()])
+            cells = {name: format_ratio(t / base) for name, t in zip(frames, times, strict=True)}
             table.add(f"{call}, {case}", {"array": format_seconds(base)} | cells)
     return table
 
