@@ -8,6 +8,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+option(HORNBEAM_DIGEST "Build the engine's test program instead of the Python extension" OFF)
+
 find_package(OpenMP REQUIRED)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
@@ -48,7 +50,8 @@ endfunction()
 add_library(engine STATIC ${engine_sources})
 precompile(engine <algorithm> <cmath> <functional> <memory> <mutex> <span> <sstream> <vector>)
 target_link_libraries(engine PUBLIC OpenMP::OpenMP_CXX)
-if(CMAKE_BUILD_TYPE STREQUAL "Sanitized")
+# Builds that only check the engine compile it as one unit, which takes a fraction of the time.
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitized" OR HORNBEAM_DIGEST)
   set_target_properties(engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
@@ -72,7 +75,6 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
   add_kernels(neon -DHORNBEAM_NEON)
 endif()
 
-option(HORNBEAM_DIGEST "Build the engine's test program instead of the Python extension" OFF)
 if(HORNBEAM_DIGEST)
   add_executable(digest tests/native/digest.cpp)
   target_link_libraries(digest PRIVATE engine)

@@ -27,5 +27,5 @@ jobs:
       - uses: actions/checkout@v4
       - run: |
           sudo apt-get update
-          sudo apt-get install -y clang libomp-dev g++-aarch64-linux-gnu qemu-user ninja-build
+          sudo apt-get install -y clang-16 libomp-16-dev g++-aarch64-linux-gnu qemu-user ninja-build
       - run: .ci/portability
