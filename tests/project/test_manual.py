@@ -1,14 +1,13 @@
 """The manual's code runs, its links lead somewhere, and every public name is documented."""
 
-import importlib
 import inspect
-import pkgutil
 import re
 from pathlib import Path
 
 import pytest
 
-import hornbeam
+from docs.generate_reference import members_of, public_names
+from docs.generate_reference import page as reference_page
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -61,30 +60,13 @@ def test_links_lead_to_files():
     assert broken == []
 
 
-def is_ours(value):
-    function = value.fget if isinstance(value, property) else value
-    return (inspect.isclass(function) or inspect.isroutine(function)) and (
-        getattr(function, "__module__", None) or ""
-    ).startswith("hornbeam")
-
-
-def public_objects():
-    """What the package and its top-level public modules offer, and those classes' members."""
-    names = [m.name for m in pkgutil.iter_modules(hornbeam.__path__) if m.name[0] != "_"]
-    found = {name: getattr(hornbeam, name) for name in hornbeam.__all__}
-    for module in (importlib.import_module(f"hornbeam.{name}") for name in names):
-        yield module.__name__, module
-        for name, value in vars(module).items():
-            if name[0] != "_" and is_ours(value) and value.__module__ == module.__name__:
-                found[f"{module.__name__}.{name}"] = value
-    for name, value in found.items():
-        if is_ours(value):
-            yield name, value
-        if inspect.isclass(value):
-            for key, member in inspect.getmembers(value, is_ours):
-                if key[0] != "_":
-                    yield f"{name}.{key}", member
-
-
 def test_every_public_name_has_a_docstring():
-    assert [name for name, value in public_objects() if not inspect.getdoc(value)] == []
+    names = dict(public_names())
+    for name, value in list(names.items()):
+        names |= {f"{name}.{key}": member for key, member in members_of(value)}
+    assert [name for name, value in names.items() if not inspect.getdoc(value)] == []
+
+
+def test_the_reference_is_current():
+    written = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert written == reference_page(), "Run `python docs/generate_reference.py`."
