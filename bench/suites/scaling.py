@@ -1,4 +1,4 @@
-"""What ten times the rows, columns, trees or classes costs, and two fits on the same cores."""
+"""What ten times the size costs, two fits on the same cores, and what limits many threads."""
 
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
@@ -8,8 +8,10 @@ from bench import Table, data, in_subprocess
 from bench.libraries import Settings, make_model
 from bench.report import FORMATS, OURS, format_ratio, format_seconds
 from bench.trial import run_trial, warm_up
+from hornbeam import _config, _core
 
 BASE = {"rows": 100_000, "columns": 20, "rounds": 30, "classes": 3}
+MANY_THREADS = 64
 
 
 def trial_at(threads, rows, columns, rounds, classes):
@@ -63,6 +65,38 @@ def two_at_once(options):
     return table
 
 
+def sharing(split, settings):
+    """A fit's share of time outside parallel loops, and its loops per round."""
+    _config.MOST_THREADS = settings.threads
+    warm_up(OURS, split, settings)
+    model = make_model(OURS, split.classifies, settings)
+    _core.boost.shared_loops()
+    start = perf_counter()
+    model.fit(split.X, split.y)
+    total = perf_counter() - start
+    n_loops, shared = _core.boost.shared_loops()
+    return 1 - shared / total, n_loops / settings.rounds
+
+
+def serial_share(options):
+    table = Table("What limits many threads. Each loop ends in a barrier")
+    for rows, columns in (10_000, 30), (1_000_000, 28), (50_000, 500):
+        case = f"serial share: {rows:,} × {columns}"
+        if options.threads > 1 and options.wants(case):
+            split = data.synthetic(rows, columns)
+            serial, loops = in_subprocess(sharing, split, Settings(options.threads))
+            _, many_loops = in_subprocess(sharing, split, Settings(MANY_THREADS))
+            one_thread_share = serial / (serial + (1 - serial) * options.threads)
+            cells = {
+                "serial share of the work": f"{one_thread_share:.1%}",
+                "loops per tree": f"{loops:.0f}",
+                f"with {MANY_THREADS} threads": f"{many_loops:.0f}",
+            }
+            table.add(case, cells)
+    return table
+
+
 def run(options):
     yield tenfold(options)
     yield two_at_once(options)
+    yield serial_share(options)

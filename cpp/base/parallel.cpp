@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/loop_timer.h"
 #include "base/platform.h"
 
 namespace hornbeam {
@@ -254,8 +255,10 @@ size_t team_size() {
 size_t threads_in_loop() { return membership.in_task ? membership.team->size : 1; }
 
 void parallel_for(size_t n_tasks, Callback<size_t, size_t> task) {
-  if (n_tasks > 1 && n_tasks <= UINT32_MAX && team_size() > 1)
+  if (n_tasks > 1 && n_tasks <= UINT32_MAX && team_size() > 1) {
+    const LoopTimer timer;
     return membership.team->run(n_tasks, task);
+  }
   for (size_t index = 0; index < n_tasks; ++index) {
     if (index % 8 == 7) check_interrupt();
     task(index, 0);

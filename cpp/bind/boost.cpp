@@ -1,6 +1,7 @@
 #include <atomic>
 
 #include "base/error.h"
+#include "base/loop_timer.h"
 #include "base/phases.h"
 #include "bind/bind.h"
 #include "bind/workers.h"
@@ -182,6 +183,7 @@ void bind_boost(py::module_& module) {
       .def("forest", &BoundBooster::forest);
   module.def("advance_together", advance_together, "boosters"_a, "n_rounds"_a, "n_threads"_a);
   module.def("phase_seconds", phase_seconds);
+  module.def("shared_loops", LoopTimer::take);
 }
 
 }  // namespace hornbeam

@@ -99,7 +99,8 @@ void Expander::expand(std::span<Node* const> batch, bool last, std::vector<Node*
                               : static_cast<double>(parent->rows.size);
   }
   // With few nodes, each shares out its own rows.
-  share_tasks(batch.size(), batch.size() < team_size() ? 0 : time,
+  const bool few = batch.size() < std::min(team_size(), context_.partitioner.n_stretches());
+  share_tasks(batch.size(), few ? 0 : time,
               [&](size_t index, size_t thread) {
                 const PhaseTimer timer(Phase::partition);
                 partition(*batch[index], *workspaces_[thread], &open_[2 * index]);

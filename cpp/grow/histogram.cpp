@@ -137,13 +137,10 @@ void HistogramBuilder::fill(const DrawnPlane& plane, const Sums& values, double*
   }
 }
 
-void HistogramBuilder::add(const DrawnPlane& plane, double* target, const double* source,
-                           double sign) const {
+void HistogramBuilder::add(ColumnRun run, double* target, const double* source, double sign) const {
   for (size_t channel = 0; channel < statistics_.n_channels; ++channel) {
-    for (const ColumnRun run : plane.runs) {
-      const size_t first = channel * stride_ + planes_.first_cell[run.begin];
-      kernels<HistogramKernels>().add(target + first, source + first, planes_.n_cells(run), sign);
-    }
+    const size_t first = channel * stride_ + planes_.first_cell[run.begin];
+    kernels<HistogramKernels>().add(target + first, source + first, planes_.n_cells(run), sign);
   }
 }
 

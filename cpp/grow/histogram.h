@@ -22,7 +22,7 @@ class HistogramBuilder {
 
   void build(const DrawnPlane& plane, const RowSet& rows, RowPart part, double* histogram);
   // target += sign * source
-  void add(const DrawnPlane& plane, double* target, const double* source, double sign) const;
+  void add(ColumnRun run, double* target, const double* source, double sign) const;
 
  private:
   void fill(const DrawnPlane& plane, const Sums& values, double* histogram) const;

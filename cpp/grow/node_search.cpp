@@ -165,8 +165,13 @@ double NodeSearch::plan() {
       }
     }
     if (build.n_parts == 1 && !context_.collective.distributed()) continue;
-    for (size_t plane = 0; plane < n_planes; ++plane)
-      later_tasks_.push_back({index, kNone, plane, {}});
+    // The more parts there are to merge, the more threads share the columns.
+    for (size_t plane = 0; plane < n_planes; ++plane) {
+      const size_t count = std::min(divide_up(build.n_parts, 2), context_.drawn.planes[plane].width());
+      for (size_t part = 0; part < count; ++part) {
+        later_tasks_.push_back({index, kNone, plane, {part, count}});
+      }
+    }
   }
   // Neighbouring tasks tend to run on one thread, which then keeps its planes or rows in its cache.
   const auto place = [&](const Task& task) {
@@ -192,18 +197,19 @@ void NodeSearch::run() {
   const auto run_later = [&](const auto& step) {
     share_tasks(later_tasks_.size(), time, [&](size_t index, size_t thread) {
       const Task& task = later_tasks_[index];
-      step(builds_[task.build], context_.drawn.planes[task.plane], thread);
+      context_.drawn.planes[task.plane].for_each_run(task.part.index, task.part.n_parts,
+          [&](ColumnRun run) { step(builds_[task.build], run, thread); });
     });
   };
   const bool distributed = context_.collective.distributed();
-  run_later([&](const Build& build, const DrawnPlane& plane, size_t thread) {
-    merge(build, plane, thread);
-    if (!distributed) scan(build, plane, thread);
+  run_later([&](const Build& build, ColumnRun run, size_t thread) {
+    merge(build, run, thread);
+    if (!distributed) scan(build, run, thread);
   });
   if (distributed && !builds_.empty()) {
     exchange();
-    run_later([&](const Build& build, const DrawnPlane& plane, size_t thread) {
-      scan(build, plane, thread);
+    run_later([&](const Build& build, ColumnRun run, size_t thread) {
+      scan(build, run, thread);
     });
   }
   for (size_t index = 0; index < n_searches_; ++index) finish(searches_[index]);
@@ -230,13 +236,14 @@ void NodeSearch::fill(const Task& task, size_t thread) {
     const PhaseTimer timer(Phase::histograms);
     workspaces_[thread]->builder.build(plane, build.built->rows, task.part, histogram.get());
   }
-  if (build.n_parts == 1 && !context_.collective.distributed()) scan(build, plane, thread);
+  if (build.n_parts > 1 || context_.collective.distributed()) return;
+  for (const ColumnRun run : plane.runs) scan(build, run, thread);
 }
 
-void NodeSearch::merge(const Build& build, const DrawnPlane& plane, size_t thread) {
+void NodeSearch::merge(const Build& build, ColumnRun run, size_t thread) {
   const PhaseTimer timer(Phase::histograms);
   for (size_t part = 1; part < build.n_parts; ++part) {
-    workspaces_[thread]->builder.add(plane, build.built->histogram.get(),
+    workspaces_[thread]->builder.add(run, build.built->histogram.get(),
                                      partials_[build.first_partial + part - 1].get(), 1);
   }
 }
@@ -257,26 +264,23 @@ void NodeSearch::exchange() {
   sum_among_workers(context_.collective, arrays);
 }
 
-void NodeSearch::scan(const Build& build, const DrawnPlane& plane, size_t thread) {
+void NodeSearch::scan(const Build& build, ColumnRun run, size_t thread) {
   const PhaseTimer timer(Phase::splits);
   Workspace& workspace = *workspaces_[thread];
   if (build.derived != nullptr) {
-    workspace.builder.add(plane, build.derived->histogram.get(), build.built->histogram.get(), -1);
+    workspace.builder.add(run, build.derived->histogram.get(), build.built->histogram.get(), -1);
   }
+  const bool all = !context_.sampler.restricts();
   for (const size_t index : build.searches) {
     if (index == kNone) continue;
     Search& search = searches_[index];
     SplitSearch splits(context_, *search.node, search.best[thread], workspace.categories);
-    for (const ColumnRun run : plane.runs) {
-      const bool all = !context_.sampler.restricts();
-      if (all && !context_.options.shuffle_ties) {
-        splits.consider(run);
-        continue;
-      }
-      for (uint32_t column = run.begin; column < run.end; ++column) {
-        if (all || search.allowed[column] != 0)
-          splits.consider(column, splits.in_histogram(column));
-      }
+    if (all && !context_.options.shuffle_ties) {
+      splits.consider(run);
+      continue;
+    }
+    for (uint32_t column = run.begin; column < run.end; ++column) {
+      if (all || search.allowed[column] != 0) splits.consider(column, splits.in_histogram(column));
     }
   }
 }

@@ -52,15 +52,15 @@ class NodeSearch {
     size_t build;  // or kNone, for a direct search
     size_t search;
     size_t plane;
-    RowPart part;  // of the rows, or of a direct search's columns
+    RowPart part;  // of the rows to fill from; otherwise of the columns
   };
 
   size_t open(Node& node, bool direct);
   void add_build(Node& built, bool built_open, Node* derived);
   double plan();
   void fill(const Task& task, size_t thread);
-  void merge(const Build& build, const DrawnPlane& plane, size_t thread);
-  void scan(const Build& build, const DrawnPlane& plane, size_t thread);
+  void merge(const Build& build, ColumnRun run, size_t thread);
+  void scan(const Build& build, ColumnRun run, size_t thread);
   void search_directly(Search& search, std::span<const uint32_t> columns, size_t thread);
   void exchange();
   void finish(Search& search);

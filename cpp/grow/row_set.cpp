@@ -63,7 +63,7 @@ RowSet RowPartitioner::take_left(RowSet& rows, const RowTest& test, Pool<uint64_
   if (rows.bits) {
     left.bits = pool.borrow();
     std::atomic<size_t> n_left = 0;
-    parallel_ranges(n_rows_, 32 * kBlockRows, [&](size_t begin, size_t end, size_t /*thread*/) {
+    parallel_ranges(n_rows_, kStretchRows, [&](size_t begin, size_t end, size_t /*thread*/) {
       RowTest::Scratch bytes;
       size_t count = 0;
       for (size_t first = begin; first < end; first += kBlockRows) {

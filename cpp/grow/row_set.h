@@ -52,6 +52,8 @@ class RowPartitioner {
   RowPartitioner(size_t n_rows, size_t thinnest_bits);
 
   size_t n_words() const { return divide_up(n_rows_, 64); }
+  // The threads that can share the splitting of one set of bits.
+  size_t n_stretches() const { return divide_up(n_rows_, kStretchRows); }
   // Ends the life of the last tree's sets.
   RowSet start_tree(const TrainingRows& rows, Pool<uint64_t>& pool);
   // Returns the rows that go left, and leaves the others. Different sets may be split at once.
@@ -60,6 +62,8 @@ class RowPartitioner {
   void list_if_thin(RowSet& rows, Buffer<uint32_t>& scratch);
 
  private:
+  static constexpr size_t kStretchRows = 32 * RowTest::kBlockRows;
+
   size_t n_rows_;
   size_t thinnest_bits_;
   // The sets that become lists have no row in common, and their children stay in their place.

@@ -99,3 +99,6 @@ def advance_together(boosters: Sequence[Booster], n_rounds: int, n_threads: int)
 
 def phase_seconds() -> dict[str, float]:
     """The time spent in each phase of training since the last call, which turns the timers on."""
+
+def shared_loops() -> tuple[int, float]:
+    """The number and seconds of parallel loops since the last call, which turns the timer on."""
