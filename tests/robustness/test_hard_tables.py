@@ -16,7 +16,6 @@ from families import (
     fitted,
     i,
     outputs,
-    r2,
     regressors,
     reloaded,
     step,
@@ -134,7 +133,7 @@ def test_raw_columns_are_learned_and_saved(make, column, tmp_path):
 @regressors
 def test_times_are_learned(make):
     table = pd.DataFrame({"when": pd.date_range("2024", periods=400, freq="h")})
-    assert r2(step, fitted(make, table, step)) > 0.98
+    assert_array_equal(fitted(make, table, step).round(), step)
 
 
 @everything
