@@ -1,7 +1,10 @@
 """Uneven partitions on chosen workers, and tables to put in them."""
 
 import time
+import uuid
+from contextlib import contextmanager
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -15,19 +18,28 @@ EDGES = [0, 0, 131, 132, 900, 1500, 1500, 1777, 2790, N_ROWS]
 SAMPLING = {"subsample": 0.7, "colsample_bynode": 0.8, "max_depth": 4, "seed": 5}
 
 
-def start_cluster(n_workers):
-    return LocalCluster(
-        n_workers=n_workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        memory_limit=0,
-        silence_logs=50,
-    )
+# Idle workers then use no CPU, and partitions stay where a test puts them.
+QUIET = {
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.system-monitor.interval": "1h",
+    "distributed.admin.tick.interval": "1s",
+}
 
 
-def connect(cluster):
-    return Client(cluster, set_as_default=False)
+@contextmanager
+def cluster_of(n_workers):
+    """A client of worker processes on the loopback interface."""
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    local["scheduler_kwargs"] = {"dashboard": False}
+    with (
+        dask.config.set(QUIET),
+        LocalCluster(n_workers=n_workers, threads_per_worker=1, memory_limit=0, **local) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
 
 
 def draw_table(seed=0, n_rows=N_ROWS):
@@ -42,19 +54,16 @@ def draw_table(seed=0, n_rows=N_ROWS):
 
 def spread(client, values, workers, edges=EDGES):
     """A Dask collection whose partitions go to these workers in turn. Dask can make them again."""
-    parts, rows = [], getattr(values, "iloc", values)
+    name, rows, parts = uuid.uuid4().hex, getattr(values, "iloc", values), []
     for at in range(len(edges) - 1):
-        part = rows[edges[at] : edges[at + 1]]
+        key = (name, at, *[0] * (values.ndim - 1))
         place = {"workers": [workers[at % len(workers)]], "allow_other_workers": True}
-        parts.append(client.submit(_same, part, pure=False, **place))
+        parts.append(client.submit(_same, rows[edges[at] : edges[at + 1]], key=key, **place))
     if isinstance(values, pd.DataFrame | pd.Series):
         return dd.from_delayed(parts, meta=values.iloc[:0], verify_meta=False)
-    return da.concatenate(
-        [
-            da.from_delayed(part, (size, *values.shape[1:]), meta=values[:0])
-            for part, size in zip(parts, np.diff(edges).tolist(), strict=True)
-        ]
-    )
+    chunks = (tuple(np.diff(edges).tolist()), *values.shape[1:])
+    layer = {part.key: part for part in parts}
+    return da.Array(layer, name, chunks, meta=values[:0], shape=values.shape)
 
 
 def _same(value):
@@ -70,4 +79,4 @@ def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(0.2)

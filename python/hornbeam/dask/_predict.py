@@ -58,7 +58,7 @@ class BlockPredictor:
         return dask.array.concatenate(
             [
                 dask.array.from_delayed(
-                    dask.delayed(_on_block)(own, block, margin),
+                    dask.delayed(_on_block)(block, own, margin),
                     (size, *self.empty.shape[1:]),
                     meta=self.empty,
                 )
@@ -69,15 +69,16 @@ class BlockPredictor:
     def on_collection(self, data: Any, base_margin: Any, widest_frame: int = 2) -> Any:
         """A frame gives a frame or series with its index, up to `widest_frame` dimensions."""
         check_collection(data, "data")
-        given = {"data": data} | ({} if base_margin is None else {"base_margin": base_margin})
-        if is_array(data) or self.empty.ndim > widest_frame:
+        if is_array(data):
+            given = {"data": data} | ({} if base_margin is None else {"base_margin": base_margin})
             return self.on_blocks(blocks_of(given), known_sizes(data))
         if is_array(base_margin):
             base_margin = base_margin.to_dask_dataframe(index=data.index)
         elif base_margin is not None:
             check_collection(base_margin, "base_margin")
-        meta = _on_frame(data._meta, self, None)
-        return data.map_partitions(_on_frame, self.in_graph(), base_margin, meta=meta)
+        function = _on_frame if self.empty.ndim <= widest_frame else _on_block
+        meta = function(data._meta, self, None)
+        return data.map_partitions(function, self.in_graph(), base_margin, meta=meta)
 
 
 def _on_a_worker() -> bool:
@@ -87,7 +88,7 @@ def _on_a_worker() -> bool:
         return False
 
 
-def _on_block(predictor: BlockPredictor, block: Any, base_margin: Any) -> NDArray[Any]:
+def _on_block(block: Any, predictor: BlockPredictor, base_margin: Any) -> NDArray[Any]:
     return predictor(block, base_margin)
 
 
