@@ -37,10 +37,17 @@ class PythonCollective : public Collective {
   template <class T>
   void in_place(const char* name, std::span<T> values) const {
     const py::gil_scoped_acquire acquire;
-    const py::array_t<T> array = copy_of<T>(values);
-    method(name)(array);
-    std::copy_n(array.data(), values.size(), values.data());
+    if (!scratch_ || py::len(scratch_) < values.size()) {
+      scratch_ = py::array_t<int64_t>(static_cast<py::ssize_t>(values.size()));
+    }
+    static_assert(sizeof(T) == sizeof(int64_t));
+    T* copy = static_cast<T*>(scratch_.cast<py::array>().mutable_data());
+    std::ranges::copy(values, copy);
+    method(name)(py::array_t<T>(static_cast<py::ssize_t>(values.size()), copy, scratch_));
+    std::copy_n(copy, values.size(), values.data());
   }
+
+  mutable py::object scratch_;  // used again, since fresh pages cost more than an exchange
 };
 
 // Each item is a Matrix, or a tuple of one and its weights.

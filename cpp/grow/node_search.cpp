@@ -249,15 +249,16 @@ void NodeSearch::merge(const Build& build, ColumnRun run, size_t thread) {
 }
 
 void NodeSearch::exchange() {
+  // By column, since each worker bundles its columns and lays out its planes in its own way.
+  const std::span<const uint32_t> columns = context_.sampler.tree_columns();
+  const std::vector<ColumnRun> runs = runs_of({columns.begin(), columns.end()});
   std::vector<std::span<double>> arrays;
   for (const Build& build : builds_) {
     for (size_t channel = 0; channel < context_.statistics.n_channels; ++channel) {
       double* sums = &build.built->histogram[channel * histogram_stride(context_.planes)];
-      for (const DrawnPlane& plane : context_.drawn.planes) {
-        for (const ColumnRun run : plane.runs) {
-          arrays.emplace_back(sums + context_.planes.first_cell[run.begin],
-                              context_.planes.n_cells(run));
-        }
+      for (const ColumnRun run : runs) {
+        arrays.emplace_back(sums + context_.planes.first_cell[run.begin],
+                            context_.planes.n_cells(run));
       }
     }
   }

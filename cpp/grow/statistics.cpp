@@ -40,7 +40,8 @@ struct Statistics::Format {
 
 void sum_among_workers(const Collective& collective, std::span<const std::span<double>> arrays) {
   if (!collective.distributed()) return;
-  std::vector<int64_t> integers;
+  thread_local std::vector<int64_t> integers;  // fresh pages would cost more than the exchange
+  integers.clear();
   for (const auto array : arrays) integers.insert(integers.end(), array.begin(), array.end());
   collective.sum(integers);
   const int64_t* next = integers.data();

@@ -15,7 +15,13 @@ from numpy.testing import assert_array_equal
 N_ROWS = 3000
 # Uneven, with two empty partitions and one of a single row.
 EDGES = [0, 0, 131, 132, 900, 1500, 1500, 1777, 2790, N_ROWS]
-SAMPLING = {"subsample": 0.7, "colsample_bynode": 0.8, "max_depth": 4, "seed": 5}
+SAMPLING = {
+    "subsample": 0.7,
+    "colsample_bytree": 0.7,
+    "colsample_bynode": 0.8,
+    "max_depth": 4,
+    "seed": 5,
+}
 
 
 # Idle workers then use no CPU, and partitions stay where a test puts them.

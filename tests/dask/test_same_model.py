@@ -99,6 +99,16 @@ def test_a_worker_whose_rows_all_weigh_nothing(client, workers):
     check(client, [workers[:2]] * 2, params, {"data": data, "label": BINARY, "weight": weights})
 
 
+@pytest.mark.parametrize("share", [1, 0.5])
+def test_workers_that_store_their_columns_differently(client, workers, share):
+    """Each of the last columns is sparse on one worker, and dense or bundled on the other."""
+    on_first = np.repeat(np.arange(len(EDGES) - 1) % 2, np.diff(EDGES))[:, None] == [0, 1] * 4
+    flags = np.random.default_rng(2).random((N_ROWS, 8)) < np.where(on_first, 0.5, 0.02)
+    fields = {"data": sparse.csr_matrix(np.c_[X, flags]), "label": SIGNAL + flags @ np.arange(8)}
+
+    check(client, [workers[:2]] * 2, {"colsample_bytree": share}, fields)
+
+
 def test_categories_and_times_that_one_worker_alone_has(client, workers):
     city = np.where(ROW < 100, "Oslo", np.array(["Rome", "Lima", None], object)[ROW % 3])
     frame = pd.DataFrame({"x": X[:, 0], "city": city, "kind": pd.Categorical(ROW // 400)})

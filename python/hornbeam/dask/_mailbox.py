@@ -12,10 +12,13 @@ from distributed import Status, get_worker
 from distributed.comm import connect
 from distributed.protocol import to_serialize
 
+from ._peers import Message
+
 CALLER = -1  # as a rank
 LINK, COMMAND = "hornbeam_link", "hornbeam_command"
 
 _POLL_SECONDS = 0.05
+_MOST_COPIED_BYTES = 1 << 16
 
 _open: dict[tuple[str, str], Mailbox] = {}  # by job and worker, since workers may share a process
 
@@ -33,12 +36,12 @@ class Mailbox:
         self._task = self._worker.get_current_task()
         self.rank = addresses.index(self._worker.address)
         # None marks the end of a link.
-        self._inboxes: dict[int, queue.SimpleQueue[bytes | None]] = {
+        self._inboxes: dict[int, queue.SimpleQueue[Message | None]] = {
             rank: queue.SimpleQueue() for rank in range(CALLER, len(addresses))
         }
-        self._outboxes: dict[int, asyncio.Queue[bytes | None]] = defaultdict(asyncio.Queue)
+        self._outboxes: dict[int, asyncio.Queue[Message]] = defaultdict(asyncio.Queue)
         self._carriers: list[Future[None]] = []
-        self._reply: Future[bytes | None] = Future()
+        self._reply: Future[Message | None] = Future()
         self._broken = False
 
     def __enter__(self) -> Self:
@@ -53,7 +56,7 @@ class Mailbox:
             carrier.cancel()
         self._loop.call_soon_threadsafe(self._answer, None)
 
-    def send(self, rank: int, message: bytes) -> None:
+    def send(self, rank: int, message: Message) -> None:
         """To the caller, it is the answer to the last command."""
         if rank == CALLER:
             self._loop.call_soon_threadsafe(self._answer, message)
@@ -63,7 +66,7 @@ class Mailbox:
             self._carriers.append(asyncio.run_coroutine_threadsafe(carry, self._loop))
         self._loop.call_soon_threadsafe(self._outboxes[rank].put_nowait, message)
 
-    def receive(self, rank: int) -> bytes:
+    def receive(self, rank: int) -> Message:
         while self._is_wanted():
             try:
                 message = self._inboxes[rank].get(timeout=_POLL_SECONDS)
@@ -81,18 +84,21 @@ class Mailbox:
         closing = self._worker.status in (Status.closing, Status.closed)
         return running and not closing and not self._broken
 
-    def _answer(self, message: bytes | None) -> None:
+    def _answer(self, message: Message | None) -> None:
         if not self._reply.done():
             self._reply.set_result(message)
 
-    async def _carry(self, rank: int, outbox: asyncio.Queue[bytes | None]) -> None:
+    async def _carry(self, rank: int, outbox: asyncio.Queue[Message]) -> None:
         comm, address = None, self._addresses[rank]
         try:
             comm = await connect(address, **self._worker.connection_args)
             greeting = {"job": self._job, "address": address, "rank": self.rank}
             await comm.write({"op": LINK, "reply": False, "close": True, **greeting})
             while True:
-                await comm.write([to_serialize(await outbox.get())])
+                message = await outbox.get()
+                # Dask copies plain bytes, but takes longer to wrap a few than to copy them.
+                is_long = len(message) > _MOST_COPIED_BYTES
+                await comm.write([to_serialize(memoryview(message)) if is_long else message])
         except OSError:
             pass
         finally:
@@ -119,7 +125,7 @@ async def _accept_link(comm: Any, job: str, address: str, rank: int) -> None:
         inbox.put(None)
 
 
-async def _accept_command(job: str, address: str, command: bytes) -> bytes | None:
+async def _accept_command(job: str, address: str, command: bytes) -> Message | None:
     mailbox = _open.get((job, address))
     if mailbox is None:
         return None

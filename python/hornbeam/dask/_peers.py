@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 from hornbeam import _core
 
 Value = TypeVar("Value")
+Message = bytes | memoryview
 
 _SAMPLED_KEYS = 1024
 
@@ -19,8 +22,24 @@ _SAMPLED_KEYS = 1024
 class Links(Protocol):
     """Messages from one worker to another arrive in order. Sending does not wait."""
 
-    def send(self, rank: int, message: bytes) -> None: ...
-    def receive(self, rank: int) -> bytes: ...
+    def send(self, rank: int, message: Message) -> None: ...
+    def receive(self, rank: int) -> Message: ...
+
+
+def _pack(value: object) -> Message:
+    """The parts' sizes, a pickle, and its arrays' bytes, which `_unpack` reads in place."""
+    arrays: list[pickle.PickleBuffer] = []
+    parts: list[Message] = [pickle.dumps(value, protocol=5, buffer_callback=arrays.append)]
+    parts += [array.raw() for array in arrays]
+    sizes = np.array([len(parts), *map(len, parts)], np.int64)
+    return b"".join([sizes.data, *parts])
+
+
+def _unpack(message: Message) -> Any:
+    n_parts = np.frombuffer(message, np.int64, 1)[0]
+    edges = np.cumsum([8 + 8 * n_parts, *np.frombuffer(message, np.int64, n_parts, 8)])
+    head, *arrays = (memoryview(message)[start:end] for start, end in pairwise(edges))
+    return pickle.loads(head, buffers=arrays)
 
 
 class Peers(_core.data.Collective):
@@ -32,10 +51,10 @@ class Peers(_core.data.Collective):
         self._strides = [1 << bit for bit in range((size - 1).bit_length())]
 
     def _send(self, rank: int, purpose: str, value: object) -> None:
-        self._links.send(rank, pickle.dumps((purpose, value), protocol=5))
+        self._links.send(rank, _pack((purpose, value)))
 
     def _receive(self, rank: int, purpose: str) -> Any:
-        found, value = pickle.loads(self._links.receive(rank))
+        found, value = _unpack(self._links.receive(rank))
         if found != purpose:
             raise RuntimeError(f"Two workers are out of step: one at {purpose}, one at {found}.")
         return value
@@ -80,7 +99,7 @@ class Peers(_core.data.Collective):
         return values
 
     def sum(self, values: NDArray[np.int64], /) -> None:
-        values[:] = self.combine(f"a sum of {len(values)}", values, np.add)
+        values[:] = self.combine(f"a sum of {len(values)}", values, partial(np.add, out=values))
 
     def max(self, values: NDArray[np.float64], /) -> None:
         values[:] = self.combine(f"a maximum of {len(values)}", values, np.maximum)
