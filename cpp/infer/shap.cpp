@@ -4,12 +4,13 @@
 #include <memory>
 #include <utility>
 
+#include "infer/shap_row_kernels.h"
 #include "simd/dispatch.h"
 
 namespace hornbeam {
 namespace {
 
-constexpr size_t kPointsPerPass = 8;
+constexpr size_t kNearTableBytes = size_t{2} << 20;  // these stay in a core's own cache
 constexpr size_t kMostCachedBytes = size_t{64} << 20;
 constexpr size_t kChunkBytes = size_t{1} << 19;
 constexpr size_t kMostGroupBytes = size_t{16} << 20;
@@ -40,15 +41,18 @@ class Shap::Worker {
   }
   static size_t n_places(const Shap& shap) { return 2 * (shap.depth_ + 1); }
 
-  Worker(const Shap& shap, size_t group_rows, size_t most_rows)
+  // `cached` may be null. Groups of one row need no tables.
+  Worker(const Shap& shap, const Tables* cached, size_t group_rows, size_t most_rows)
       : shap_(shap),
+        cached_(cached),
         columns_(shap.packed_.columns),
         group_rows_(group_rows),
         keys_(columns_.size() * most_rows),
         sums_(n_sums(shap) * most_rows, 0),
         products_(n_places(shap) * kPointsPerPass * group_rows),
         cases_((shap.depth_ + 1) * group_rows),
-        ancestors_(shap.depth_ + 1) {}
+        ancestors_(shap.depth_ + 1),
+        levels_(group_rows == 1 ? shap.depth_ + 1 : 0) {}
 
   void load(const Matrix& matrix, size_t first_row, size_t n_rows) {
     if (const size_t filled = n_rows_ % group_rows_) {  // the spare lanes were never flushed
@@ -66,6 +70,7 @@ class Shap::Worker {
   }
 
   void add(size_t tree, size_t component) {
+    if (group_rows_ == 1) return add_by_row(tree, component);
     const Walker& walker = shap_.packed_.walker;
     const ShapTree& own = shap_.trees_[tree];
     const Quadrature& rule = shap_.rule_of(tree);
@@ -125,6 +130,31 @@ class Shap::Worker {
     return static_cast<const Walker*>(walker)->goes_right(node, key);
   }
 
+  void add_by_row(size_t tree, size_t component) {
+    const ForestView& forest = shap_.packed_.forest;
+    const ShapTree& own = shap_.trees_[tree];
+    const Quadrature& rule = shap_.rule_of(tree);
+    for (size_t point = 0; point < own.n_points(); point += kPointsPerPass) {
+      for (size_t row = 0; row < n_rows_; ++row) {
+        row_kernel_.run({.steps = own.steps().data(),
+                         .n_steps = own.steps().size(),
+                         .splits = own.splits().data(),
+                         .points = &rule.points[point],
+                         .weights = &rule.weights[point],
+                         .n_points = points_of_pass(rule, point).size(),
+                         .values = &forest.value[component],
+                         .leaf_size = forest.leaf_size,
+                         .tree_weight = forest.tree_weight[tree],
+                         .keys = &keys_[row * columns_.size()],
+                         .goes_right = goes_right,
+                         .walker = &shap_.packed_.walker,
+                         .credits = &sums_[row * n_sums(shap_)],
+                         .levels = levels_.data()});
+      }
+      check_interrupt();
+    }
+  }
+
   // Of a row's first entry, in an array that is [group][n_entries][row in the group].
   size_t position(size_t row, size_t n_entries) const {
     return (row / group_rows_ * group_rows_ * n_entries) + (row % group_rows_);
@@ -132,10 +162,9 @@ class Shap::Worker {
 
   const double* tables_of(size_t tree, size_t component, const Quadrature& rule, size_t point) {
     const ShapTree& own = shap_.trees_[tree];
-    if (!shap_.tables_.empty()) {
-      const size_t earlier_points = (component * own.n_points()) + point;
-      return &shap_
-                  .tables_[shap_.table_offsets_[tree] + (earlier_points * own.doubles_per_point())];
+    if (cached_ != nullptr) {
+      const size_t earlier = ((component * own.n_points()) + point) * own.doubles_per_point();
+      return &cached_->entries[shap_.table_offsets_[tree] + earlier];
     }
     double* tables = tables_.reserve(kPointsPerPass * own.doubles_per_point());
     own.write_tables(shap_.packed_.forest, component, points_of_pass(rule, point), tables);
@@ -143,8 +172,10 @@ class Shap::Worker {
   }
 
   const Shap& shap_;
+  const Tables* cached_;
   const UsedColumns& columns_;
   const ShapKernels& kernel_ = kernels<ShapKernels>();
+  const ShapRowKernels& row_kernel_ = kernels<ShapRowKernels>();
   size_t group_rows_;
   size_t n_rows_ = 0;
   Buffer<uint64_t> keys_;
@@ -152,6 +183,7 @@ class Shap::Worker {
   Buffer<double> products_;
   Buffer<int64_t> cases_;
   Buffer<ShapAncestor> ancestors_;
+  std::vector<ShapLevel> levels_;
   Buffer<double> tables_;
 };
 
@@ -172,9 +204,10 @@ Shap::Shap(const PackedForest& packed, bool pairs)
   for (size_t tree = 0; tree < trees_.size(); ++tree) {
     rules_.try_emplace(trees_[tree].n_points(), trees_[tree].n_points());
     depth_ = std::max<size_t>(depth_, packed.walker.depth(tree));
+    const size_t n_doubles = trees_[tree].n_points() * trees_[tree].doubles_per_point();
+    table_offsets_.push_back(table_offsets_.back() + (packed.forest.leaf_size * n_doubles));
   }
   list_columns();
-  cache_tables();
 }
 
 void Shap::list_columns() {
@@ -193,22 +226,16 @@ void Shap::list_columns() {
   }
 }
 
-void Shap::cache_tables() {
-  const ForestView& forest = packed_.forest;
-  size_t total = 0;
-  for (const ShapTree& tree : trees_) {
-    table_offsets_.push_back(total);
-    total += forest.leaf_size * tree.n_points() * tree.doubles_per_point();
-  }
-  if (total > kMostCachedBytes / sizeof(double)) return;
-  tables_ = Buffer<double>(total);
-  parallel_for(trees_.size(), [&](size_t tree, size_t) {
-    double* tables = &tables_[table_offsets_[tree]];
+Shap::Tables::Tables(const Shap& shap) : entries(shap.table_offsets_.back()) {
+  const ForestView& forest = shap.packed_.forest;
+  parallel_for(forest.n_trees(), [&](size_t tree, size_t) {
+    const ShapTree& own = shap.trees_[tree];
+    double* tables = &entries[shap.table_offsets_[tree]];
     for (size_t component = 0; component < forest.leaf_size; ++component) {
-      for (size_t point = 0; point < trees_[tree].n_points(); point += kPointsPerPass) {
-        const auto points = points_of_pass(rule_of(tree), point);
-        trees_[tree].write_tables(forest, component, points, tables);
-        tables += points.size() * trees_[tree].doubles_per_point();
+      for (size_t point = 0; point < own.n_points(); point += kPointsPerPass) {
+        const auto points = points_of_pass(shap.rule_of(tree), point);
+        own.write_tables(forest, component, points, tables);
+        tables += points.size() * own.doubles_per_point();
       }
     }
   });
@@ -225,9 +252,13 @@ void Shap::explain(const Matrix& matrix, TreeRange trees, double* out) const {
   const size_t rows_each = divide_up(matrix.n_rows, team_size());
   const bool many = rows_each > kernel.many_rows * 3 / 8 &&
                     (row_bytes + path_bytes) * kernel.many_rows <= kMostGroupBytes;
-  const size_t group_rows = many ? kernel.many_rows : kernel.few_rows;
+  const size_t table_bytes = table_offsets_.back() * sizeof(double);
+  const bool can_cache = table_bytes <= kMostCachedBytes;
+  const bool by_row = !pairs_ && table_bytes > kNearTableBytes && rows_each <= (can_cache ? 1 : 3);
+  const size_t group_rows = by_row ? 1 : (many ? kernel.many_rows : kernel.few_rows);
+  const Tables* cached = can_cache && !by_row ? &tables_.get(*this) : nullptr;
   // Tables that aren't cached are written for each chunk, which had then better be large.
-  const size_t chunk_bytes = tables_.empty() ? 8 * kChunkBytes : kChunkBytes;
+  const size_t chunk_bytes = can_cache ? kChunkBytes : 8 * kChunkBytes;
   const size_t most_rows = std::clamp(chunk_bytes / row_bytes, group_rows, kMostChunkRows);
   const size_t n_chunks = round_up(divide_up(matrix.n_rows, most_rows), team_size());
   const size_t chunk_rows = round_up(divide_up(matrix.n_rows, n_chunks), group_rows);
@@ -237,7 +268,8 @@ void Shap::explain(const Matrix& matrix, TreeRange trees, double* out) const {
   const size_t row_step = forest.n_outputs * output_step;
   std::vector<std::unique_ptr<Worker>> workers(team_size());
   parallel_ranges(matrix.n_rows, chunk_rows, [&](size_t first, size_t end, size_t thread) {
-    if (!workers[thread]) workers[thread] = std::make_unique<Worker>(*this, group_rows, chunk_rows);
+    if (!workers[thread])
+      workers[thread] = std::make_unique<Worker>(*this, cached, group_rows, chunk_rows);
     Worker& worker = *workers[thread];
     worker.load(matrix, first, end - first);
     for (size_t output = 0; output < forest.n_outputs; ++output) {

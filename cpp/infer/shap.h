@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "infer/lazy.h"
 #include "infer/predictor.h"
 #include "infer/quadrature.h"
 #include "infer/shap_tree.h"
@@ -25,9 +26,14 @@ class Shap {
  private:
   class Worker;
 
+  // Every tree's tables, for a forest that is small enough to keep them.
+  struct Tables {
+    explicit Tables(const Shap& shap);
+    Buffer<double> entries;  // [tree][component][pass]
+  };
+
   const Quadrature& rule_of(size_t tree) const { return rules_.at(trees_[tree].n_points()); }
   void list_columns();
-  void cache_tables();
 
   const PackedForest& packed_;
   bool pairs_;
@@ -36,9 +42,8 @@ class Shap {
   std::vector<ShapTree> trees_;
   std::map<size_t, Quadrature> rules_;
   size_t depth_ = 0;
-  // [tree][component][pass], unless they would be large: they are then written when needed.
-  Buffer<double> tables_;
-  std::vector<size_t> table_offsets_;
+  Lazy<Tables> tables_;
+  std::vector<size_t> table_offsets_{0};  // [tree], and then the total
 };
 
 }  // namespace hornbeam

@@ -11,6 +11,14 @@ namespace hornbeam {
 constexpr size_t kGone = 2;
 constexpr size_t kTableSize = 4;
 
+constexpr size_t kPointsPerPass = 8;
+
+struct ShapSplit {
+  uint32_t left;
+  double kept_above;  // z, for the split's column
+  double left_share;
+};
+
 // For each point, a split has these tables, in this order:
 //   two leaves   value, credit
 //   one leaf     value, credit of the leaf; factor, credit of the other child

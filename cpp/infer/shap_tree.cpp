@@ -6,53 +6,18 @@
 #include <utility>
 
 #include "base/buffer.h"
+#include "infer/shap_terms.h"
 
 namespace hornbeam {
 namespace {
 
 using Action = ShapStep::Action;
 
-struct Table {
-  double left;
-  double right;
-  double gone;
-
-  Table operator+(const Table& other) const {
-    return {left + other.left, right + other.right, gone + other.gone};
-  }
-  Table operator*(const Table& other) const {
-    return {left * other.left, right * other.right, gone * other.gone};
-  }
-};
-
 // Past 100 columns on a path, 5 sqrt(n) points already leave an error below rounding.
 size_t points_needed(size_t n_columns) {
   const auto enough = static_cast<size_t>(5 * std::sqrt(static_cast<double>(n_columns)));
   return std::min(divide_up(n_columns, 2), enough);
 }
-
-// A child's tables at the point t. `kept_above` is z before the split, and `share` is what the
-// child keeps of that.
-struct Child {
-  Child(double t, double kept_above, double share, bool right) {
-    const double kept = kept_above * share;
-    const double inverse_above = 1 / ((kept_above * (1 - t)) + t);
-    const double slope_above = (1 - kept_above) * inverse_above;
-    const double f_if_followed = (kept * (1 - t)) + t;
-    const double slope_if_followed = (1 - kept) / f_if_followed;
-    const double slope_if_not = -1 / (1 - t);
-    const auto table = [&](double followed, double not_followed, double gone) {
-      return Table{right ? not_followed : followed, right ? followed : not_followed, gone};
-    };
-    factor = table(f_if_followed * inverse_above, kept * (1 - t) * inverse_above, share);
-    credit = table(slope_if_followed - slope_above, slope_if_not - slope_above, 0);
-    slope = table(slope_if_followed, slope_if_not, slope_if_not);
-  }
-
-  Table factor;
-  Table credit;
-  Table slope;
-};
 
 }  // namespace
 
@@ -62,7 +27,7 @@ ShapTree::ShapTree(const PackedForest& packed, size_t tree,
   const ForestView& forest = packed.forest;
   struct Level {
     ShapStep step;
-    Split split;
+    ShapSplit split;
     uint32_t next_side = 0;
   };
   std::vector<Level> path;
@@ -87,7 +52,7 @@ ShapTree::ShapTree(const PackedForest& packed, size_t tree,
                   .operand = test.operand,
                   .modifier = test.modifier,
                   .node = node};
-    Split split{test.left, 1, left_share(forest, test.left)};
+    ShapSplit split{test.left, 1, left_share(forest, test.left)};
     const auto [last, is_new] = last_depths.try_emplace(step.column, depth);
     if (!is_new) {
       const Level& above = path[last->second];
@@ -126,40 +91,39 @@ ShapTree::ShapTree(const PackedForest& packed, size_t tree,
 
 void ShapTree::write_tables(const ForestView& forest, size_t component,
                             std::span<const double> points, double* tables) const {
-  const auto write = [&](const Table& table) {
-    tables[0] = table.left;
-    tables[1] = table.right;
-    tables[kGone] = table.gone;
+  const auto write = [&](const double (&table)[kGone + 1]) {
+    tables[0] = table[0];
+    tables[1] = table[1];
+    tables[kGone] = table[kGone];
     tables += kTableSize;
   };
-  for (const auto [first, kept_above, share] : splits_) {
-    const bool left_is_leaf = forest.is_leaf(first);
-    const bool right_is_leaf = forest.is_leaf(first + 1);
-    const auto value_of = [&](size_t child, bool is_leaf) {
-      const double value =
-          is_leaf ? weight_ * forest.value[(child * forest.leaf_size) + component] : 0;
-      return Table{value, value, value};
-    };
-    const Table left_value = value_of(first, left_is_leaf);
-    const Table right_value = value_of(first + 1, right_is_leaf);
+  for (const ShapSplit split : splits_) {
+    const bool is_leaf[] = {forest.is_leaf(split.left), forest.is_leaf(split.left + 1)};
+    const double* values = &forest.value[(split.left * forest.leaf_size) + component];
+    const double left_value = is_leaf[0] ? weight_ * values[0] : 0;
+    const double right_value = is_leaf[1] ? weight_ * values[forest.leaf_size] : 0;
     for (const double t : points) {
-      const Child left(t, kept_above, share, false);
-      const Child right(t, kept_above, 1 - share, true);
-      if (left_is_leaf || right_is_leaf) {
-        const Table from_left = left_value * left.factor;
-        const Table from_right = right_value * right.factor;
-        write(from_left + from_right);
-        write((from_left * left.credit) + (from_right * right.credit));
+      const auto left = child_terms<0>(split, t);
+      const auto right = child_terms<1>(split, t);
+      if (is_leaf[0] || is_leaf[1]) {
+#pragma GCC unroll 3
+        for (size_t i = 0; i <= kGone; ++i) {
+          const double from_left = left_value * left.factor[i];
+          const double from_right = right_value * right.factor[i];
+          tables[i] = from_left + from_right;
+          tables[kTableSize + i] = (from_left * left.credit[i]) + (from_right * right.credit[i]);
+        }
+        tables += 2 * kTableSize;
       }
-      if (!left_is_leaf) {
+      if (!is_leaf[0]) {
         write(left.factor);
         write(left.credit);
       }
-      if (!right_is_leaf) {
+      if (!is_leaf[1]) {
         write(right.factor);
         write(right.credit);
       }
-      if (pairs_ && !(left_is_leaf && right_is_leaf)) {
+      if (pairs_ && !(is_leaf[0] && is_leaf[1])) {
         write(left.slope);
         write(right.slope);
       }

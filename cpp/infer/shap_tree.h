@@ -30,6 +30,7 @@ class ShapTree {
            bool pairs);
 
   std::span<const ShapStep> steps() const { return steps_; }
+  std::span<const ShapSplit> splits() const { return splits_; }
   size_t n_points() const { return n_points_; }
   size_t doubles_per_point() const { return n_tables_ * kTableSize; }
 
@@ -38,16 +39,10 @@ class ShapTree {
                     double* tables) const;
 
  private:
-  struct Split {
-    uint32_t left;
-    double kept_above;  // z
-    double left_share;
-  };
-
   double weight_ = 0;
   bool pairs_ = false;
   std::vector<ShapStep> steps_;
-  std::vector<Split> splits_;
+  std::vector<ShapSplit> splits_;
   size_t n_tables_ = 0;
   size_t n_points_ = 0;
 };

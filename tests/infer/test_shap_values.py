@@ -154,6 +154,24 @@ def test_tables_too_large_to_cache_give_the_same_bits(rng):
     assert_array_equal(contributions(large, X, rounds=(0, 1)), contributions(model_of(small), X))
 
 
+@pytest.mark.parametrize(
+    ("table", "shape"),
+    [
+        ({}, {"depth": 10, "grow": 1}),
+        ({}, {"depth": 60, "grow": 0.52, "n_rounds": 12}),
+        ({}, {"depth": 8, "n_outputs": 4, "leaf_size": 2}),
+        ({"n_levels": (4, 500, 10**7)}, {"depth": 9, "n_categorical": 3}),
+    ],
+)
+def test_one_row_of_a_large_forest_has_the_bits_of_a_batch(rng, table, shape):
+    X = random_table(rng, 24, 30, **table)
+    forest = random_forest(rng, X, **shape)
+    model = model_of(Forest.concatenate([forest] * (1 + 60_000 // len(forest.left))))
+    expected = contributions(model, X, n_threads=1)
+    for rows in (slice(0, 1), slice(1, 3), slice(3, 6)):
+        assert_array_equal(contributions(model, X[rows], n_threads=2), expected[rows])
+
+
 def test_a_median_is_refused(rng):
     X = random_table(rng, 5, 2)
     with pytest.raises(ValueError, match="weighted median"):
