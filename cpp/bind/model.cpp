@@ -2,6 +2,7 @@
 
 #include "base/crc32.h"
 #include "base/error.h"
+#include "bind/base64.h"
 #include "bind/bind.h"
 #include "bind/json_numbers.h"
 #include "bind/ubjson.h"
@@ -55,6 +56,11 @@ py::list dump_trees(py::handle forest, const std::string& format, bool with_stat
   return dumps;
 }
 
+std::string_view contents_of(const py::buffer_info& buffer) {
+  require(buffer.ndim == 1 && buffer.strides[0] == 1, "The bytes must be contiguous.");
+  return {static_cast<const char*>(buffer.ptr), static_cast<size_t>(buffer.size)};
+}
+
 }  // namespace
 
 BoundForest::BoundForest(py::handle forest) {
@@ -86,10 +92,11 @@ void bind_model(py::module_& module) {
   module.def("validate", [](py::handle forest) { validate(BoundForest(forest)); });
   module.def("dump_trees", dump_trees);
   module.def("crc32", [](const py::buffer& data, uint32_t previous) {
-    const py::buffer_info bytes = data.request();
-    require(bytes.ndim == 1 && bytes.strides[0] == 1, "A checksum needs contiguous bytes.");
-    return crc32({static_cast<const char*>(bytes.ptr), static_cast<size_t>(bytes.size)}, previous);
+    return crc32(contents_of(data.request()), previous);
   });
+  module.def("encode_base64", encode_base64);
+  module.def("decode_base64",
+             [](const py::buffer& text) { return decode_base64(contents_of(text.request())); });
   module.def("decode_ubjson", decode_ubjson);
   module.def("lift_json_arrays", lift_json_arrays);
   module.def("json_float_arrays", json_arrays<float>);

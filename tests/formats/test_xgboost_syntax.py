@@ -1,5 +1,6 @@
 """The decoders of JSON and UBJSON, against Python's own and against our encoders."""
 
+import base64
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hornbeam import _core
 from hornbeam.formats.xgboost.syntax import SYNTAXES, decode
 
 numbers = (
@@ -44,3 +46,15 @@ def test_what_we_encode_decodes_to_the_same(spelling, floats, text):
     decoded = decode(SYNTAXES[spelling].encode(document | {"values": values}))
     np.testing.assert_array_equal(np.array(decoded.pop("values"), np.float32), values)
     assert plain(decoded) == plain(document)
+
+
+@given(st.binary())
+def test_base64_is_pythons(data):
+    assert _core.model.encode_base64(data) == base64.b64encode(data)
+    assert _core.model.decode_base64(base64.b64encode(data)) == data
+
+
+@pytest.mark.parametrize("text", [b"A", b"AAAAA=", b"A===", b"====", b"AA=A", b"A\xffAAAAAA"])
+def test_malformed_base64_is_refused(text):
+    with pytest.raises(ValueError, match="Base64"):
+        _core.model.decode_base64(text)

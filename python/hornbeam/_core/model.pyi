@@ -21,6 +21,10 @@ def dump_trees(
 def crc32(data: bytes | memoryview, previous: int, /) -> int:
     """The same as `zlib.crc32`, and faster."""
 
+def encode_base64(data: bytes, /) -> bytes: ...
+def decode_base64(text: bytes | memoryview, /) -> bytes:
+    """Raises ValueError if the text is anything but padded Base64."""
+
 def decode_ubjson(data: bytes, /) -> Any:
     """A UBJSON document, with typed arrays as NumPy's. Raises ValueError if it is malformed."""
 

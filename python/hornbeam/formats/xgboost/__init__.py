@@ -7,10 +7,9 @@ the rest of the file, and the native bytes in Base64.
 
 from __future__ import annotations
 
-import binascii
-
 import numpy as np
 
+from hornbeam import _core
 from hornbeam._forest import ARRAYS
 from hornbeam._model import Model
 from hornbeam.formats import checks, native
@@ -29,7 +28,7 @@ def write(model: Model, file_format: str) -> bytes:
     """The model's file, in "json" or "ubj"."""
     syntax = SYNTAXES[file_format]
     document = write_document(model, syntax)
-    payload = binascii.b2a_base64(native.write(model), newline=False)
+    payload = _core.model.encode_base64(native.write(model))
     opening, closing = syntax.quotes(len(_TAG) + CHECKSUM_SIZE + len(payload) + len(_END))
     learner = document["learner"]
     others = {key: value for key, value in learner["attributes"].items() if key != _ATTRIBUTE}
@@ -50,13 +49,14 @@ def read(data: bytes) -> Model:
         view, start = memoryview(data), tag + len(_TAG)
         payload, end = start + CHECKSUM_SIZE, data.find(_END, start)
         if checksum(view[:start], view[end:]) == data[start:payload]:
-            return native.read(binascii.a2b_base64(view[payload:end]))
+            return native.read(_core.model.decode_base64(view[payload:end]))
 
     document = decode(data)
     text = document["learner"].get("attributes", {}).pop(_ATTRIBUTE, None)
     if text is None:
         return read_document(document)
-    carried = native.read(binascii.a2b_base64(text[len(_TAG) + CHECKSUM_SIZE : -len(_END)]))
+    digits = text[len(_TAG) + CHECKSUM_SIZE : -len(_END)].encode()
+    carried = native.read(_core.model.decode_base64(digits))
     if document["learner"]["gradient_booster"]["name"] == FOREIGN_BOOSTER:
         return carried
     checks.validate(carried)
