@@ -73,10 +73,11 @@ class BoundPredictor {
     return out;
   }
 
-  py::array_t<int32_t> leaves(const BoundMatrix& matrix, Rounds rounds, int n_threads) const {
+  template <class Number>
+  py::array_t<Number> leaves(const BoundMatrix& matrix, Rounds rounds, int n_threads) const {
     const TreeRange trees = trees_of(matrix, rounds);
-    auto out = new_array<int32_t>(matrix.n_rows, trees.size());
-    int32_t* data = out.mutable_data();
+    auto out = new_array<Number>(matrix.n_rows, trees.size());
+    Number* data = out.mutable_data();
     run(predictor_.cost(matrix, trees), n_threads,
         [&] { predictor_.predict_leaves(matrix, trees, data); });
     return out;
@@ -181,7 +182,8 @@ void bind_infer(py::module_& module) {
       .def("predict", &BoundPredictor::predict)
       .def("predict_array", &BoundPredictor::predict_array)
       .def("stages", &BoundPredictor::stages)
-      .def("leaves", &BoundPredictor::leaves)
+      .def("leaves", &BoundPredictor::leaves<int32_t>)
+      .def("float_leaves", &BoundPredictor::leaves<float>)
       .def("explain", &BoundPredictor::explain);
 }
 

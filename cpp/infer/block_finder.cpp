@@ -1,6 +1,7 @@
 #include "infer/block_finder.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <numeric>
 
@@ -14,6 +15,20 @@ namespace {
 // Values pass through a tile of floats that fits the first cache.
 constexpr size_t kKeyTileColumns = 32;
 constexpr size_t kKeyTileRows = 256;
+
+// The next tile's rows are fetched while one is read, and both should fit the second cache.
+size_t tile_height(const Matrix& array) {
+  const size_t fitting = 400'000 / std::max<size_t>(1, std::abs(array.values.stride));
+  return std::clamp<size_t>(std::bit_floor(fitting), 64, kKeyTileRows);
+}
+
+// A block's share of a column is too short for the hardware's prefetcher to get going.
+[[gnu::always_inline]] inline void prefetch_column(const Strided& column, size_t first_row,
+                                                   size_t n_rows) {
+  if (column.stride <= 0 || column.stride > 8) return;
+  const std::byte* start = column.data + (first_row * column.stride);
+  for (size_t at = 0; at < n_rows * column.stride; at += 64) __builtin_prefetch(start + at, 0, 2);
+}
 
 }  // namespace
 
@@ -67,13 +82,16 @@ void BlockFinder::load_dense(size_t first_row) {
   // Memory is read in the order that it is stored in.
   const bool by_rows = matrix_.layout == Matrix::Layout::array &&
                        std::abs(matrix_.column_stride) < std::abs(matrix_.values.stride);
-  const size_t height = by_rows ? kKeyTileRows : kKeyTileRows * kKeyTileColumns;
+  const size_t height = by_rows ? tile_height(matrix_) : kKeyTileRows * kKeyTileColumns;
   const size_t width = by_rows ? kKeyTileColumns : 1;
   const size_t tile_stride = height + 16;
   for (size_t row = 0; row < n_rows_; row += height) {
     const size_t n_rows = std::min(height, n_rows_ - row);
     for (size_t first = 0; first < columns.size(); first += width) {
       const size_t end = std::min(first + width, columns.size());
+      if (!by_rows && end + 1 < columns.size()) {
+        prefetch_column(matrix_.column(columns.feature(end + 1)), first_row + row, n_rows);
+      }
       columns.read_floats(matrix_, first_row + row, n_rows, first, end, floats_.data(), tile_stride,
                           doubles_.data());
       for (size_t slot = first; slot < end; ++slot) {

@@ -5,6 +5,11 @@
 #include "base/error.h"
 
 namespace hornbeam {
+namespace {
+
+constexpr size_t kClimbsTogether = 32;
+
+}  // namespace
 
 NodeMeans::NodeMeans(const ForestView& forest)
     : forest_(forest), means_(forest.value.size()), parents_(forest.n_nodes()) {
@@ -49,25 +54,50 @@ void NodeMeans::write_bias(size_t n_rows, TreeRange trees, Grid<const double> st
 
 void NodeMeans::credit_paths(const Predictor& predictor, const Matrix& matrix, TreeRange trees,
                              double* out) const {
-  const size_t size = forest_.leaf_size;
-  const size_t width = forest_.n_features + 1;
+  const size_t row_step = forest_.n_outputs * (forest_.n_features + 1);
   predictor.visit_leaves(matrix, trees, [&](size_t first, size_t n_rows, const uint32_t* leaves) {
-    for (size_t tree = trees.first; tree < trees.end; ++tree, leaves += n_rows) {
+    for (size_t tree = trees.first; tree < trees.end; tree += kClimbsTogether) {
       check_interrupt();
-      const auto root = static_cast<size_t>(forest_.tree_offsets[tree]);
+      const TreeRange run{tree, std::min(tree + kClimbsTogether, trees.end)};
       for (size_t row = 0; row < n_rows; ++row) {
-        double* own =
-            out + ((((first + row) * forest_.n_outputs) + forest_.tree_output[tree]) * width);
-        for (size_t node = leaves[row]; node != root; node = parents_[node]) {
-          const size_t parent = parents_[node];
-          for (size_t k = 0; k < size; ++k) {
-            own[(k * width) + forest_.feature[parent]] +=
-                means_[(node * size) + k] - means_[(parent * size) + k];
-          }
-        }
+        const uint32_t* own = leaves + ((tree - trees.first) * n_rows) + row;
+        climb(run, own, n_rows, out + ((first + row) * row_step));
       }
     }
   });
+}
+
+// Each tree's climb takes a step in turn, as the Walker's walks do.
+void NodeMeans::climb(TreeRange trees, const uint32_t* leaves, size_t stride, double* out) const {
+  struct Climb {
+    uint32_t node;
+    uint32_t root;
+    double* credits;
+  };
+  const size_t size = forest_.leaf_size;
+  const size_t width = forest_.n_features + 1;
+  Climb climbs[kClimbsTogether];
+  size_t n_climbs = 0;
+  for (size_t tree = trees.first; tree < trees.end; ++tree, leaves += stride) {
+    const auto root = static_cast<uint32_t>(forest_.tree_offsets[tree]);
+    climbs[n_climbs] = {*leaves, root, out + (forest_.tree_output[tree] * width)};
+    n_climbs += static_cast<size_t>(*leaves != root);
+  }
+  while (n_climbs > 0) {
+    size_t kept = 0;
+    for (size_t i = 0; i < n_climbs; ++i) {
+      const auto [node, root, credits] = climbs[i];
+      const uint32_t parent = parents_[node];
+      double* credit = credits + forest_.feature[parent];
+      *credit += means_[node * size] - means_[parent * size];
+      for (size_t k = 1; k < size; ++k) {
+        credit[k * width] += means_[(node * size) + k] - means_[(parent * size) + k];
+      }
+      climbs[kept] = {parent, root, credits};
+      kept += static_cast<size_t>(parent != root);
+    }
+    n_climbs = kept;
+  }
 }
 
 }  // namespace hornbeam

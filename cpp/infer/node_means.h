@@ -23,6 +23,9 @@ class NodeMeans {
                     double* out) const;
 
  private:
+  // Credits one row's paths, from the leaves at leaves[i * stride] up.
+  void climb(TreeRange trees, const uint32_t* leaves, size_t stride, double* out) const;
+
   const ForestView& forest_;
   std::vector<double> means_;  // [node][leaf_size]: weight * the leaves' mean value, by cover
   std::vector<uint32_t> parents_;

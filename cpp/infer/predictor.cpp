@@ -12,8 +12,48 @@ namespace {
 
 constexpr size_t kLeastBlockRows = 16;
 
-// Preparing the crowns takes about as long as walking this many rows.
+// Preparing the crowns takes about as long as walking this many rows. For large trees, it is a row
+// for every few nodes of a tree.
 constexpr size_t kRowsToPrepareCrowns = 1024;
+constexpr size_t kNodesPerWalkedRow = 2;
+
+// Preparing a node takes about as long as reading this many values.
+constexpr size_t kValuesToPrepareNode = 200;
+
+constexpr size_t kLeafTileTrees = 128;
+
+// Some trees as a forest of one round, which borrows the others' arrays.
+class ForestPart {
+ public:
+  ForestPart(const ForestView& forest, TreeRange trees)
+      : rounds_{0, static_cast<int64_t>(trees.size())}, view_(forest) {
+    const int64_t root = forest.tree_offsets[trees.first];
+    for (size_t tree = trees.first; tree <= trees.end; ++tree) {
+      offsets_.push_back(forest.tree_offsets[tree] - root);
+    }
+    const auto keep_nodes = [&](auto& array, size_t each) {
+      array = array.subspan(root * each, offsets_.back() * each);
+    };
+    keep_nodes(view_.left, 1);
+    keep_nodes(view_.feature, 1);
+    keep_nodes(view_.threshold, 1);
+    keep_nodes(view_.flags, 1);
+    keep_nodes(view_.gain, 1);
+    keep_nodes(view_.cover, 1);
+    keep_nodes(view_.value, forest.leaf_size);
+    view_.round_offsets = rounds_;
+    view_.tree_offsets = offsets_;
+    view_.tree_output = forest.tree_output.subspan(trees.first, trees.size());
+    view_.tree_weight = forest.tree_weight.subspan(trees.first, trees.size());
+  }
+
+  const ForestView& view() const { return view_; }
+
+ private:
+  std::vector<int64_t> rounds_;
+  std::vector<int64_t> offsets_;
+  ForestView view_;
+};
 
 }  // namespace
 
@@ -23,9 +63,20 @@ size_t Predictor::cost(const Matrix& matrix, TreeRange trees) const {
          ((trees.size() * per_tree) + packed_.columns.size() + packed_.forest.n_outputs);
 }
 
+// A few trees have fewer columns and thresholds than the forest, so their rows are read sooner.
+bool Predictor::is_small_part(TreeRange trees, size_t n_rows) const {
+  const ForestView& forest = packed_.forest;
+  const size_t n_nodes = forest.tree_offsets[trees.end] - forest.tree_offsets[trees.first];
+  return n_rows >= kRowsToPrepareCrowns && 4 * n_nodes < forest.n_nodes() &&
+         n_nodes * kValuesToPrepareNode < n_rows * packed_.columns.size();
+}
+
 bool Predictor::uses_blocks(size_t n_rows) const {
-  if (n_rows < kLeastBlockRows) return false;
-  return crowns_.ready() || (rows_without_crowns_ += n_rows) >= kRowsToPrepareCrowns;
+  if (crowns_.ready()) return true;
+  const ForestView& forest = packed_.forest;
+  const size_t tree_nodes = forest.n_nodes() / std::max<size_t>(1, forest.n_trees());
+  return (rows_without_crowns_ += n_rows) >=
+         std::max(kRowsToPrepareCrowns, tree_nodes / kNodesPerWalkedRow);
 }
 
 void Predictor::for_each_part(const Matrix& matrix, size_t bytes_per_row,
@@ -58,6 +109,10 @@ void Predictor::for_each_part(const Matrix& matrix, size_t bytes_per_row,
 
 void Predictor::predict(const Matrix& matrix, TreeRange trees, Grid<const double> start,
                         const Finish& finish, void* out) const {
+  if (is_small_part(trees, matrix.n_rows)) {
+    const ForestPart part(packed_.forest, trees);
+    return Predictor(part.view()).predict(matrix, {0, trees.size()}, start, finish, out);
+  }
   const size_t n_outputs = packed_.forest.n_outputs;
   const bool sums = packed_.forest.combine == Combine::sum;
   const Medians* median = sums ? nullptr : &medians_.get(packed_.forest);
@@ -111,17 +166,31 @@ void Predictor::predict_median_stages(const Matrix& matrix, std::span<const int6
   });
 }
 
-void Predictor::predict_leaves(const Matrix& matrix, TreeRange trees, int32_t* out) const {
-  const int64_t* roots = packed_.forest.tree_offsets.data() + trees.first;
-  visit_leaves(matrix, trees, [&](size_t first, size_t n_rows, const uint32_t* leaves) {
-    for (size_t row = 0; row < n_rows; ++row) {
-      int32_t* own = out + ((first + row) * trees.size());
-      for (size_t i = 0; i < trees.size(); ++i) {
-        own[i] = static_cast<int32_t>(leaves[(i * n_rows) + row] - roots[i]);
+template <class Number>
+void Predictor::predict_leaves(const Matrix& matrix, TreeRange trees, Number* out) const {
+  const size_t tile_trees = std::min(kLeafTileTrees, trees.size());
+  std::vector<Buffer<uint32_t>> buffers(team_size());
+  const auto write_part = [&](LeafFinder& finder, size_t first, size_t n_rows, size_t thread) {
+    const size_t stride = n_rows < kLeastBlockRows ? n_rows : (n_rows | 31) + 17;  // odd, in lines
+    uint32_t* leaves = buffers[thread].reserve(tile_trees * stride);
+    for (size_t tree = trees.first; tree < trees.end; tree += tile_trees) {
+      const size_t n_trees = std::min(tile_trees, trees.end - tree);
+      const int64_t* roots = &packed_.forest.tree_offsets[tree];
+      finder.find(tree, tree + n_trees, {leaves, 1, stride});
+      for (size_t row = 0; row < n_rows; ++row) {
+        Number* own = out + ((first + row) * trees.size()) + (tree - trees.first);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < n_trees; ++i) {
+          own[i] = static_cast<Number>(static_cast<int32_t>(leaves[(i * stride) + row] - roots[i]));
+        }
       }
     }
-  });
+  };
+  for_each_part(matrix, tile_trees * sizeof(uint32_t), write_part);
 }
+
+template void Predictor::predict_leaves(const Matrix&, TreeRange, int32_t*) const;
+template void Predictor::predict_leaves(const Matrix&, TreeRange, float*) const;
 
 void Predictor::visit_leaves(const Matrix& matrix, TreeRange trees,
                              Callback<size_t, size_t, uint32_t*> visit) const {

@@ -47,7 +47,9 @@ class Predictor {
                       Grid<const double> start, double* out) const;
 
   // `out` is [row][tree - trees.first], and counts from each tree's root.
-  void predict_leaves(const Matrix& matrix, TreeRange trees, int32_t* out) const;
+  // Number is int32_t or float.
+  template <class Number>
+  void predict_leaves(const Matrix& matrix, TreeRange trees, Number* out) const;
 
   // Calls visit(first_row, n_rows, leaves), with leaves[tree - trees.first][row] counted from the
   // forest's first node.
@@ -58,6 +60,7 @@ class Predictor {
   void predict_median_stages(const Matrix& matrix, std::span<const int64_t> offsets,
                              Grid<const double> start, double* out) const;
 
+  bool is_small_part(TreeRange trees, size_t n_rows) const;
   bool uses_blocks(size_t n_rows) const;
 
   // Calls visit(finder, first_row, n_rows, thread) with the rows loaded. It needs

@@ -125,10 +125,13 @@ def predict_leaves(
     missing: float | None = np.nan,
     rounds: Rounds = None,
     n_threads: int = 0,
-) -> NDArray[np.int32]:
-    """The node that each row ends in, of shape (rows, trees)."""
+    as_floats: bool = False,
+) -> NDArray[Any]:
+    """The node that each row ends in, of shape (rows, trees), as int32 or float32."""
     matrix = matrix_of(model, X, missing, n_threads)
-    return predictor_of(model.forest).leaves(matrix, range_of(model, rounds), n_threads)
+    predictor = predictor_of(model.forest)
+    find = predictor.float_leaves if as_floats else predictor.leaves
+    return find(matrix, range_of(model, rounds), n_threads)
 
 
 def staged_margins(

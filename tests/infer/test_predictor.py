@@ -25,7 +25,8 @@ def check(forest, X, given=None, missing=np.nan):
     """First a few rows, then all, and then a few with the batch tables there."""
     margins, leaves = plain_margins(forest, X), plain_leaves(forest, X)
     given = X if given is None else given
-    for n_rows in (1, 7, 70, len(X), 1, 33, 64, 257):
+    whole = [len(X)] * (1 + len(forest.left) // max(1, forest.n_trees) // (2 * len(X)))
+    for n_rows in (1, 7, 70, *whole, 1, 33, 64, 257):
         matrix = matrix_of(given[:n_rows], missing)
         assert_array_equal(forest_margins(forest, matrix), margins[:n_rows])
         assert_array_equal(forest_leaves(forest, matrix), leaves[:n_rows])
@@ -92,6 +93,18 @@ def test_codes_that_no_set_holds(rng):
 def test_a_column_split_both_ways(rng):
     X = random_table(rng, MANY, 2, n_levels=(9, 9))
     check(Forest.concatenate([random_forest(rng, X, n_categorical=n) for n in (0, 2)]), X)
+
+
+@pytest.mark.parametrize("shape", ["wide", "vector leaves", "median", "few levels", "classes"])
+def test_a_few_rounds_of_many(rng, shape):
+    """With this many rows, the rounds get tables of their own."""
+    X, forest = make(rng, shape)
+    forest = Forest.concatenate([forest] * 3)
+    for rounds in ((0, 1), (3, 4)):
+        part = forest.slice_rounds(*rounds)
+        copies = (1 + 300 * len(part.left) // X.size, 1)
+        matrix, expected = matrix_of(np.tile(X, copies)), np.tile(plain_margins(part, X), copies)
+        assert_array_equal(forest_margins(forest, matrix, rounds=rounds), expected)
 
 
 def test_no_trees():

@@ -18,8 +18,9 @@ from .margins import predict_on
 
 def leaves(model: Model, data: DMatrix, strict_shape: bool, **arguments: Any) -> NDArray[Any]:
     """Of shape (rows, trees) or, strictly, (rows, rounds, outputs, parallel trees)."""
-    nodes = predict_on(_predict.predict_leaves, model, data, use_base_margin=False, **arguments)
-    nodes = nodes.astype(np.float32)
+    nodes = predict_on(
+        _predict.predict_leaves, model, data, use_base_margin=False, as_floats=True, **arguments
+    )
     if not strict_shape:
         return nodes[:, 0] if nodes.shape[1] == 1 else nodes
     forest = model.forest

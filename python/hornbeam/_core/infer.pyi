@@ -61,6 +61,9 @@ class Predictor:
     def leaves(
         self, matrix: Matrix, rounds: tuple[int, int], n_threads: int, /
     ) -> NDArray[np.int32]: ...
+    def float_leaves(
+        self, matrix: Matrix, rounds: tuple[int, int], n_threads: int, /
+    ) -> NDArray[np.float32]: ...
     def explain(
         self,
         matrix: Matrix,
