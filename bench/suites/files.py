@@ -1,5 +1,6 @@
 """Saving, loading, pickling, dumping and importing, beside XGBoost with the same 1,000 trees."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -49,24 +50,33 @@ def calls(name, library, booster, folder, row):
     yield "trees_to_dataframe", booster.trees_to_dataframe
 
 
-def in_new_process(code):
-    """The best of three new interpreters' times for the code, NumPy's import included."""
-    timed = f"from time import perf_counter as now\nstart = now()\n{code}\nprint(now() - start)"
-    return min(float(subprocess.check_output([sys.executable, "-c", timed])) for _ in range(3))
+def in_new_process(folder, setup, code):
+    """The best of four new interpreters' times for the code.
+
+    Both libraries get cached bytecode, as an installed package has, from the first run.
+    """
+    timed = f"from time import perf_counter as now\n{setup}\nstart = now()\n{code}\n"
+    command = [sys.executable, "-c", timed + "print(now() - start)"]
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder)}
+    return min(float(subprocess.check_output(command, env=variables)) for _ in range(4))
 
 
 def start_up(folder, options):
     table = Comparison("In a new process")
     files = {OURS: folder / f"{OURS}.hb", PEER: folder / "theirs.ubj"}
+    imports = "import numpy\nfrom {package} import Booster\n"
+    predict = "Booster(model_file={path!r}).inplace_predict(numpy.zeros((1, 28)))"
     scripts = {
-        "import": "import {package}; {package}.Booster",
-        "import, load and predict a row": "import numpy, {package}\n"
-        "{package}.Booster(model_file={path!r}).inplace_predict(numpy.zeros((1, 28)))",
+        "import, with NumPy's": ("", imports),
+        "first load and predict a row": (imports, predict),
+        "import, load and predict a row": ("", imports + predict),
     }
-    for case, script in scripts.items():
-        if options.wants(case):
-            codes = {n: script.format(package=p, path=str(files[n])) for n, p in PACKAGES.items()}
-            table.add(case, {name: in_new_process(code) for name, code in codes.items()})
+    for case in filter(options.wants, scripts):
+        times = {}
+        for name, package in PACKAGES.items():
+            parts = (part.format(package=package, path=str(files[name])) for part in scripts[case])
+            times[name] = in_new_process(folder, *parts)
+        table.add(case, times)
     return table
 
 

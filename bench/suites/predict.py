@@ -74,7 +74,7 @@ def in_xgboost(model, threads):
 
 
 def repeated(X, n_rows):
-    rows = np.arange(n_rows) % len(X)
+    rows = np.arange(n_rows) % X.shape[0]
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
