@@ -124,6 +124,7 @@ def test_marked_columns_split_as_categories():
     codes = np.arange(240) % 6
     model = RandomForestRegressor(**ONE_TREE, max_depth=1, categorical_features=[0])
     assert_allclose(model.fit(codes[:, None], codes % 2).predict(codes[:, None]), codes % 2)
+    assert model.is_categorical_.tolist() == [True]
 
 
 @pytest.mark.parametrize(

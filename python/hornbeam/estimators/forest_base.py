@@ -214,6 +214,13 @@ class RandomForest(MultiOutputMixin, ClassicEstimator):
         return self.estimator
 
     @property
+    def is_categorical_(self) -> NDArray[np.bool_] | None:
+        """Which columns split as categories, or None if none does."""
+        schema = self._fitted().schema
+        mask = np.array([schema.encoding(at).n_categories > 0 for at in range(schema.n_features)])
+        return mask if mask.any() else None
+
+    @property
     def n_outputs_(self) -> int:
         """The number of targets."""
         return int(self._fitted().extras["n_targets"])
