@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <fstream>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <set>
@@ -18,6 +19,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 #endif
+
+#include "base/huge_pages.h"
 
 namespace hornbeam {
 namespace {
@@ -121,6 +124,14 @@ void release_bytes(void* block, size_t size) noexcept {
   }
 #endif
   ::operator delete(block, kCacheLine);
+}
+
+void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] size_t size) {
+#ifdef HORNBEAM_HUGE_PAGES
+  if (std::align(kHugePage, kHugePage, block, size) != nullptr) {
+    madvise(block, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+#endif
 }
 
 int cpu_quota() {

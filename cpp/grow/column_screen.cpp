@@ -22,25 +22,25 @@ bool ColumnScreen::pays(size_t n_rows, size_t n_columns) const {
          n_rows <= kCandidatesPerScan / 4;
 }
 
-void ColumnScreen::list_terms(const DirectSums& direct) {
+void ColumnScreen::list_terms(const Node& node, const DirectSums& direct) {
   const Statistics& statistics = context_.statistics;
   const auto rows = direct.rows();
   const size_t n_values = statistics.n_values();
   Term* terms = terms_.reserve(rows.size() * (n_values + 1));
   // Each channel's start, until its terms have been placed.
-  ends_.assign(statistics.n_channels + 1, 0);
+  ends_.assign(node.channels.size() + 1, 0);
   if (statistics.classes.empty()) {
     std::fill_n(ends_.begin() + 1, n_values, rows.size());
   } else {
-    for (const uint32_t row : rows) ++ends_[statistics.first_channel(row) + 1];
+    for (size_t index = 0; index < rows.size(); ++index) ++ends_[direct.first_place(index) + 1];
   }
   std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
   for (size_t index = 0; index < rows.size(); ++index) {
-    size_t* ends = &ends_[statistics.first_channel(rows[index])];
+    size_t* ends = &ends_[direct.first_place(index)];
     for (size_t value = 0; value < n_values; ++value) {
       terms[ends[value]++] = {index, direct.values()[index * n_values + value]};
     }
-    if (statistics.counts_rows) terms[ends_[statistics.n_channels - 1]++] = {index, 1};
+    if (statistics.counts_rows) terms[ends_[node.channels.size() - 1]++] = {index, 1};
   }
 }
 
@@ -95,7 +95,7 @@ std::span<const uint32_t> ColumnScreen::shortlist(const Node& node, const Direct
     }
     return shortlist_;
   }
-  list_terms(direct);
+  list_terms(node, direct);
 
   const size_t n_channels = context_.statistics.n_channels;
   const size_t stride = round_up(kCandidatesPerScan + 2 * rows.size(), 8) + 8;
@@ -111,8 +111,7 @@ std::span<const uint32_t> ColumnScreen::shortlist(const Node& node, const Direct
     }
     const size_t n_blocks = column_of_block_.size();
     kernels<ScreenKernels>().sum_below({bins, n_blocks, rows.size(), keys}, terms_.data(),
-                                       ends_.data(), n_channels, sums, stride);
-    // A class that the node lacks has no sums, and the scan skips it.
+                                       ends_.data(), node.sums(), sums, stride);
     const ScanResult result = context_.scanner.scan(context_.rule, node.sums(),
                                                     {sums, stride, n_blocks * rows.size()}, bar);
     if (result.index != ScanResult::kNone && (winner == Split::kNoColumn || result.score > bar)) {

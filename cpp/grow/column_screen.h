@@ -28,7 +28,7 @@ class ColumnScreen {
 
  private:
   bool pays(size_t n_rows, size_t n_columns) const;
-  void list_terms(const DirectSums& direct);
+  void list_terms(const Node& node, const DirectSums& direct);
   // Appends the column's bins, and again with missing values first if it has any.
   void add_blocks(uint32_t column, const DirectSums& direct);
   void sort_priorities();

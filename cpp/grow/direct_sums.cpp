@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "grow/direct_kernels.h"
 #include "simd/dispatch.h"
 
 namespace hornbeam {
@@ -16,14 +17,18 @@ DirectSums::DirectSums(const TreeContext& context)
 }
 
 // Rows that are far apart each cost a cache line, and in a plane that line has other columns too.
-void DirectSums::gather(uint32_t column, uint32_t* bins) const {
+StridedCodes DirectSums::place(uint32_t column, size_t n_rows) const {
   constexpr size_t kFarApart = 16;
+  const StoredColumn& stored = context_.dataset.column(column);
+  if (stored.sparse() || n_rows * kFarApart > context_.dataset.n_rows()) return {};
+  return place_of_slot_[stored.slot];
+}
+
+void DirectSums::gather(uint32_t column, uint32_t* bins) const {
   const Dataset& dataset = context_.dataset;
   const StoredColumn& stored = dataset.column(column);
-  const Place place = place_of_slot_[stored.slot];
-  if (place.codes == nullptr || rows_.size() * kFarApart > dataset.n_rows()) {
-    return dataset.gather(column, rows_, bins);
-  }
+  const StridedCodes place = this->place(column, rows_.size());
+  if (place.codes == nullptr) return dataset.gather(column, rows_, bins);
   const Slot& slot = dataset.slots()[stored.slot];
   if (!slot.bundled()) {
     for (const uint32_t row : rows_) *bins++ = place.codes[row * place.stride];
@@ -39,16 +44,23 @@ void DirectSums::load(const Node& node) {
   rows_ =
       RowReader(node.rows, context_.dataset.n_rows(), {}, node.rows.size + 64, listed_rows_).next();
   statistics.unpack(rows_, values_.reserve(rows_.size() * statistics.n_values()));
-  if (statistics.classes.empty()) return;
-  std::ranges::transform(rows_, first_channels_.reserve(rows_.size()),
-                         [classes = statistics.classes](uint32_t row) { return classes[row]; });
+  by_class_ = !statistics.classes.empty();
+  const size_t n_used = node.channels.size();
+  cell_size_ = n_used <= 2 ? 2 : round_up(n_used, kernels<DirectKernels>().lanes);
+  cleared_stride_ = 0;
+  if (!by_class_) return;
+  uint32_t* places = place_of_class_.reserve(statistics.n_channels);
+  for (uint32_t place = 0; place < n_used; ++place) places[node.channels[place]] = place;
+  std::ranges::transform(
+      rows_, class_places_.reserve(rows_.size()),
+      [=, classes = statistics.classes](uint32_t row) { return places[classes[row]]; });
 }
 
 void DirectSums::add_row(size_t index, double* cell) const {
   const Statistics& statistics = context_.statistics;
   const size_t n_values = statistics.n_values();
-  if (statistics.counts_rows) cell[statistics.n_channels - 1] += 1;
-  cell += statistics.first_channel(rows_[index]);
+  if (statistics.counts_rows) cell[node_->channels.size() - 1] += 1;
+  cell += first_place(index);
   for (size_t value = 0; value < n_values; ++value)
     cell[value] += values_[index * n_values + value];
 }
@@ -56,20 +68,20 @@ void DirectSums::add_row(size_t index, double* cell) const {
 // Values is 1 for a class's weight, 2 for one pair, and 0 for anything else.
 template <size_t Values>
 void DirectSums::add_rows(const uint32_t* bins) {
-  const size_t n_channels = context_.statistics.n_channels;
+  const size_t cell_size = cell_size_;
   const double* __restrict values = values_.data();
-  const uint32_t* channels = first_channels_.data();
+  const uint32_t* places = class_places_.data();
   double* __restrict cells = cells_.data();
   uint8_t* flags = flags_.data();
   for (size_t index = 0, size = rows_.size(); index < size; ++index) {
     const size_t bin = bins[index];
     if constexpr (Values == 1) {
-      cells[bin * n_channels + channels[index]] += values[index];
+      cells[bin * cell_size + places[index]] += values[index];
     } else if constexpr (Values == 2) {
       cells[2 * bin] += values[2 * index];
       cells[2 * bin + 1] += values[2 * index + 1];
     } else {
-      add_row(index, &cells_[bin * n_channels]);
+      add_row(index, &cells_[bin * cell_size]);
     }
     flags[bin] = 0xff;
   }
@@ -78,51 +90,61 @@ void DirectSums::add_rows(const uint32_t* bins) {
 // Lists the bins that it adds to. The common one gets what is left of the node's totals.
 size_t DirectSums::add_sparse(uint32_t column, uint32_t* bins) {
   const Dataset& dataset = context_.dataset;
-  const size_t n_channels = context_.statistics.n_channels;
-  Sums listed(n_channels);
+  const std::span<const uint32_t> channels = node_->channels;
+  Sums listed(channels.size());
   size_t size = 0;
   for_each_shared(rows_, dataset.entry_rows(column), [&](size_t index, size_t entry) {
     const uint32_t bin = bins[size++] = dataset.entry_bins(column)[entry];
-    add_row(index, &cells_[bin * n_channels]);
+    add_row(index, &cells_[bin * cell_size_]);
     add_row(index, listed.data());
   });
   if (size < rows_.size()) {
     const uint32_t common = bins[size++] = dataset.column(column).common_bin;
-    std::copy_n((node_->totals - listed).data(), n_channels, &cells_[common * n_channels]);
+    for (size_t place = 0; place < channels.size(); ++place) {
+      cells_[common * cell_size_ + place] = node_->totals[channels[place]] - listed[place];
+    }
   }
   for (size_t index = 0; index < size; ++index) flags_[bins[index]] = 0xff;
   return size;
 }
 
-// Several channels at once, so that their additions overlap.
-template <size_t AtOnce>
-void DirectSums::accumulate_bins(size_t first_channel, size_t n_occupied, double* sums) {
-  const size_t n_channels = context_.statistics.n_channels;
+// Turns the bins that were added to into an ascending list without repeats, and returns its size.
+size_t DirectSums::list_occupied(size_t n_bins, size_t n_added) {
+  // Sorting a row costs about as much as looking over this many flags.
+  constexpr size_t kFlagsPerRow = 512;
+  uint32_t* bins = bins_.data();
+  if (n_added * kFlagsPerRow >= n_bins) {
+    return kernels<RowKernels>().take_flags(flags_.data(), n_bins, bins);
+  }
+  std::sort(bins, bins + n_added);
+  const auto size = static_cast<size_t>(std::unique(bins, bins + n_added) - bins);
+  for (size_t index = 0; index < size; ++index) flags_[bins[index]] = 0;
+  return size;
+}
+
+void DirectSums::accumulate_two(size_t n_occupied, double* sums, size_t stride) {
   const uint32_t* bins = bins_.data();
-  double* cells = cells_.data() + first_channel;
-  sums += first_channel * n_occupied;
-  double running[AtOnce] = {};
+  double* cells = cells_.data();
+  double* first = sums + node_->channels.front() * stride;
+  double* second = sums + node_->channels.back() * stride;
+  double running[2] = {};
   for (size_t index = 0; index < n_occupied; ++index) {
-    double* cell = cells + bins[index] * n_channels;
-    for (size_t channel = 0; channel < AtOnce; ++channel) {
-      running[channel] += std::exchange(cell[channel], 0);
-    }
-    for (size_t channel = 0; channel < AtOnce; ++channel) {
-      sums[channel * n_occupied + index] = running[channel];
-    }
+    double* cell = cells + size_t{2} * bins[index];
+    running[0] += std::exchange(cell[0], 0);
+    running[1] += std::exchange(cell[1], 0);
+    second[index] = running[1];
+    first[index] = running[0];
   }
 }
 
 ColumnSums DirectSums::of(uint32_t column) {
   const Dataset& dataset = context_.dataset;
   const Statistics& statistics = context_.statistics;
+  const std::span<const uint32_t> channels = node_->channels;
   const size_t n_bins = dataset.n_bins(column);
-  if (cells_.size() < n_bins * statistics.n_channels) {
-    cells_ = Buffer<double>(n_bins * statistics.n_channels, 0);
-  }
+  if (cells_.size() < n_bins * cell_size_) cells_ = Buffer<double>(n_bins * cell_size_, 0);
   if (flags_.size() < n_bins) flags_ = Buffer<uint8_t>(n_bins, 0);
   uint32_t* bins = bins_.reserve(rows_.size());
-  double* sums = sums_.reserve(std::min(n_bins, rows_.size()) * statistics.n_channels);
 
   size_t size = rows_.size();
   if (dataset.column(column).sparse()) {
@@ -135,27 +157,20 @@ ColumnSums DirectSums::of(uint32_t column) {
       statistics.n_values() == 1 ? add_rows<1>(bins) : add_rows<2>(bins);
     }
   }
+  size = list_occupied(n_bins, size);
 
-  // Sorting a row costs about as much as looking over this many flags.
-  constexpr size_t kFlagsPerRow = 512;
-  if (size * kFlagsPerRow < n_bins) {
-    std::sort(bins, bins + size);
-    size = static_cast<size_t>(std::unique(bins, bins + size) - bins);
-    for (size_t index = 0; index < size; ++index) flags_[bins[index]] = 0;
+  const size_t stride = std::max(cleared_stride_, round_up(std::min(n_bins, rows_.size()), 8));
+  double* sums = sums_.reserve(stride * statistics.n_channels);
+  if (channels.size() < statistics.n_channels && stride != std::exchange(cleared_stride_, stride)) {
+    std::fill_n(sums, stride * statistics.n_channels, 0);
+  }
+  if (channels.size() <= 2) {
+    accumulate_two(size, sums, stride);
   } else {
-    size = kernels<RowKernels>().take_flags(flags_.data(), n_bins, bins);
+    kernels<DirectKernels>().accumulate(
+        {cells_.data(), cell_size_, channels.data(), channels.size()}, bins, size, sums, stride);
   }
-  for (size_t channel = 0; channel < statistics.n_channels; channel += 2) {
-    if (channel + 1 == statistics.n_channels) {
-      accumulate_bins<1>(channel, size, sums);
-    } else if (statistics.classes.empty() ||
-               node_->totals[channel] + node_->totals[channel + 1] > 0) {
-      accumulate_bins<2>(channel, size, sums);
-    } else {  // the scan skips classes that the node doesn't have, but others read their sums
-      std::fill_n(sums + channel * size, 2 * size, 0);
-    }
-  }
-  return {.sums = sums, .stride = size, .n_cuts = size - 1, .bins = bins};
+  return {.sums = sums, .stride = stride, .n_cuts = size - 1, .bins = bins};
 }
 
 }  // namespace hornbeam

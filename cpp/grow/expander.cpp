@@ -11,13 +11,14 @@ namespace hornbeam {
 Node& Expander::make_root(RowSet rows, Random random) {
   Node& root = workspaces_[0]->nodes.add();
   root.random = random;
-  root.totals = context_.statistics.totals;
+  root.totals = workspaces_[0]->nodes.keep(context_.statistics.totals);
   root.rows = std::move(rows);
   if (!context_.options.monotone_constraints.empty()) {
-    root.bounds = Sums(2 * context_.rule.n_lanes);
-    for (size_t at = 0; at < root.bounds.size(); ++at) {
-      root.bounds[at] = (at % 2 == 0 ? -1 : 1) * std::numeric_limits<double>::infinity();
+    Sums bounds(2 * context_.rule.n_lanes);
+    for (size_t at = 0; at < bounds.size(); ++at) {
+      bounds[at] = (at % 2 == 0 ? -1 : 1) * std::numeric_limits<double>::infinity();
     }
+    root.bounds = workspaces_[0]->nodes.keep(bounds).data();
   }
   if (context_.options.max_leaves != 1 && context_.may_split(root) &&
       rows_can_split(root, *workspaces_[0])) {
@@ -35,13 +36,17 @@ double Expander::expansion_time(const Node& node) const {
 }
 
 void Expander::make_children(Node& parent) {
+  NodeStore& store = workspaces_[0]->nodes;
+  const std::span<double> totals[] = {{parent.left_totals, parent.totals.size()},
+                                      store.keep(parent.totals)};
+  std::ranges::transform(totals[1], totals[0], totals[1].begin(), std::minus());
   for (size_t side = 0; side < 2; ++side) {
-    Node& child = workspaces_[0]->nodes.add();
+    Node& child = store.add();
     child.parent = &parent;
     child.depth = parent.depth + 1;
     child.random = parent.random.child(UINT64_MAX / 2 - side);
-    child.totals = side == 0 ? parent.split.left : parent.totals - parent.split.left;
-    child.bounds = parent.bounds;
+    child.totals = totals[side];
+    if (parent.bounds) child.bounds = store.keep({parent.bounds, 2 * context_.rule.n_lanes}).data();
     parent.children[side] = &child;
   }
   if (context_.direction(parent.split.column) != 0) bound_children(parent);
@@ -71,9 +76,11 @@ void Expander::partition(Node& parent, Workspace& workspace, uint8_t* open) cons
   const bool keeps = context_.options.keep_leaf_rows;
   if (open[0] == 0 && open[1] == 0 && !keeps) return;
   RowPartitioner& partitioner = context_.partitioner;
+  RowTest test(context_.dataset, parent.split.rule());
+  if (parent.direct)
+    test.read_lists_from(workspace.direct.place(parent.split.column, parent.rows.size));
   parent.children[0]->rows =
-      partitioner.take_left(parent.rows, RowTest(context_.dataset, parent.split.rule()),
-                            workspace.row_bits, workspace.rows);
+      partitioner.take_left(parent.rows, test, workspace.row_bits, workspace.rows);
   parent.children[1]->rows = std::move(parent.rows);
   for (size_t side = 0; side < 2; ++side) {
     if (open[side] == 0 && !keeps) continue;

@@ -10,17 +10,15 @@ namespace {
 // Nodes lie in the order of growth, so going through a deep tree by level misses the cache.
 constexpr size_t kAhead = 12;
 
-void prefetch(const std::vector<Node*>& nodes, size_t index, size_t n_bytes) {
-  if (index >= nodes.size()) return;
-  for (size_t at = 0; at < n_bytes; at += 64) {
-    __builtin_prefetch(reinterpret_cast<const char*>(nodes[index]) + at);
-  }
+void prefetch(const void* first, size_t n_bytes) {
+  for (size_t at = 0; at < n_bytes; at += 64)
+    __builtin_prefetch(static_cast<const char*>(first) + at);
 }
 
 std::vector<Node*> by_level(Node& root) {
   std::vector<Node*> nodes = {&root};
   for (size_t index = 0; index < nodes.size(); ++index) {
-    prefetch(nodes, index + kAhead, 1);
+    if (index + kAhead < nodes.size()) prefetch(nodes[index + kAhead], 1);
     const Node* node = nodes[index];
     if (node->children[0] == nullptr) continue;
     for (Node* child : node->children) nodes.push_back(child);
@@ -91,7 +89,11 @@ Tree finished_tree(const TreeContext& context, Node& root, std::vector<bool>& sa
 
   int32_t next_child = 1;
   for (size_t index = 0; index < nodes.size(); ++index) {
-    prefetch(nodes, index + kAhead, sizeof(Node));
+    if (index + 2 * kAhead < nodes.size()) prefetch(nodes[index + 2 * kAhead], sizeof(Node));
+    if (index + kAhead < nodes.size()) {
+      const std::span<const double> totals = nodes[index + kAhead]->totals;
+      prefetch(totals.data(), totals.size_bytes());
+    }
     const Node& node = *nodes[index];
     double weight = 0;
     for (size_t lane = 0; lane < n_lanes; ++lane) {

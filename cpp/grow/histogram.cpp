@@ -71,17 +71,16 @@ void HistogramBuilder::add_dense(const DrawnPlane& plane, std::span<const uint32
 
 void HistogramBuilder::sort_by_class(std::span<const uint32_t> rows) {
   const int32_t* classes = statistics_.classes.data();
-  uint32_t* sorted = rows_by_class_.reserve(kListedRows);
+  uint32_t* sorted = rows_by_class_.reserve(2 * kListedRows + 64);
   if (statistics_.n_lanes == 2) {
-    // From both ends, which needs no counting first.
-    size_t front = 0;
-    size_t back = rows.size() - 1;
-    for (const uint32_t row : rows) {
-      const auto second = static_cast<size_t>(classes[row]);
-      sorted[front] = sorted[back] = row;
-      front += 1 - second;
-      back -= second;
-    }
+    // The kernel writes past its last row, so the second class waits further on.
+    uint8_t* codes = class_codes_.reserve(rows.size());
+    std::ranges::transform(rows, codes,
+                           [=](uint32_t row) { return static_cast<uint8_t>(classes[row]); });
+    uint32_t* second = sorted + rows.size() + 64;
+    const size_t front = kernels<RowKernels>().split_list(codes, ByteTest{}, rows.data(),
+                                                          rows.size(), sorted, second);
+    std::copy_n(second, rows.size() - front, sorted + front);
     class_offsets_ = {0, static_cast<uint32_t>(front), static_cast<uint32_t>(rows.size())};
     return;
   }

@@ -45,6 +45,7 @@ class HistogramBuilder {
   Buffer<int64_t> bins_;  // all 0 between calls
   Buffer<uint32_t> rows_;
   Buffer<uint32_t> rows_by_class_;
+  Buffer<uint8_t> class_codes_;
   std::vector<uint32_t> class_offsets_;
   Buffer<double> values_;
   Buffer<double> entry_sums_;  // [cell][channel] of a sparse plane; all 0 between calls

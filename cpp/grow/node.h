@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "base/random.h"
@@ -25,7 +26,6 @@ struct Split {
   bool missing_left = false;
   bool saw_missing = false;
   std::vector<int32_t> categories_right;
-  Sums left;
 
   bool found() const { return column != kNoColumn; }
   bool beaten_by(double other_score, uint64_t other_priority) const {
@@ -34,23 +34,32 @@ struct Split {
   BinRule rule() const { return {column, n_left, missing_left, categories_right}; }
 };
 
-// A node of a tree that is growing.
+// The best split of a search so far.
+struct BestSplit : Split {
+  Sums left;
+};
+
+// A node of a tree that is growing. Its sums are in a NodeStore.
 struct Node {
   const Node* parent = nullptr;
   Node* children[2] = {};
   size_t depth = 0;
   Random random;  // depends on the path from the root, and not on the order of growth
-  Sums totals;
-  Sums bounds;  // [lane][lower, upper], under monotone constraints
+  std::span<double> totals;
+  double* bounds = nullptr;  // [lane][lower, upper], under monotone constraints
   double score = 0;
   Split split;
+  double* left_totals = nullptr;  // of the split
+
+  // During its search: the channels, less those of classes that it doesn't have.
+  std::span<const uint32_t> channels;
 
   // Held only while its children may need them.
   RowSet rows;
   Pool<double>::Loan histogram;
   bool direct = false;  // searched without a histogram, as its descendants will be
 
-  NodeSums sums() const { return {totals.data(), bounds.empty() ? nullptr : bounds.data()}; }
+  NodeSums sums() const { return {totals.data(), bounds, channels.data(), channels.size()}; }
   double gain() const { return split.score - score; }
 };
 

@@ -39,11 +39,24 @@ double NodeSearch::direct_time(size_t n_rows, size_t n_columns) const {
           occupied * 0.5 * static_cast<double>(statistics.n_channels));
 }
 
+void NodeSearch::list_channels(Search& search) const {
+  const std::span<const double> totals = search.node->totals;
+  const bool all = context_.statistics.classes.empty();
+  search.channels.resize(totals.size());
+  size_t size = 0;
+  for (uint32_t channel = 0; channel < totals.size(); ++channel) {
+    search.channels[size] = channel;
+    size += static_cast<size_t>(all | (totals[channel] > 0));
+  }
+  search.node->channels = {search.channels.data(), size};
+}
+
 size_t NodeSearch::open(Node& node, bool direct) {
   if (n_searches_ == searches_.size()) searches_.emplace_back();
   Search& search = searches_[n_searches_];
   search.node = &node;
   node.direct = direct;
+  list_channels(search);
   node.score = context_.scanner.score(context_.rule, node.sums());
   search.best.resize(team_size());
   for (Split& split : search.best) {
@@ -113,6 +126,7 @@ void NodeSearch::add_children(Node& parent, bool left_open, bool right_open) {
     directly += direct_time(nodes[index]->rows.size, n_columns);
     if (!subtract) by_histogram += histogram_time(nodes[index]->rows.size, 1);
   }
+  if (context_.options.shuffle_ties) by_histogram *= 2.5;  // it is then scanned column by column
   const bool direct = !distributed && (parent.direct || directly < by_histogram);
   if (subtract && !direct) {
     nodes[1]->histogram = std::move(parent.histogram);
@@ -299,8 +313,8 @@ void NodeSearch::search_directly(Search& search, std::span<const uint32_t> colum
 }
 
 void NodeSearch::finish(Search& search) {
-  Split& best = search.best[0];
-  for (Split& other : std::span(search.best).subspan(1)) {
+  BestSplit& best = search.best[0];
+  for (BestSplit& other : std::span(search.best).subspan(1)) {
     if (other.found() && best.beaten_by(other.score, other.priority)) std::swap(best, other);
   }
   if (!best.found() && context_.options.split_until_pure && context_.sampler.restricts()) {
@@ -311,7 +325,8 @@ void NodeSearch::finish(Search& search) {
   }
   if (!best.found()) return;
   std::ranges::sort(best.categories_right);
-  search.node->split = best;
+  search.node->split = static_cast<const Split&>(best);
+  search.node->left_totals = workspaces_[0]->nodes.keep(best.left).data();
 }
 
 }  // namespace hornbeam

@@ -36,7 +36,8 @@ class NodeSearch {
     std::vector<uint8_t> allowed;  // by column, if the sampler restricts a histogram's search
     std::span<const uint32_t> direct_columns;
     std::vector<uint32_t> loose_columns;
-    std::vector<Split> best;  // by thread
+    std::vector<uint32_t> channels;
+    std::vector<BestSplit> best;  // by thread
   };
 
   // One histogram is built from rows. Its sibling's may be the parent's less that one.
@@ -55,6 +56,7 @@ class NodeSearch {
     RowPart part;  // of the rows to fill from; otherwise of the columns
   };
 
+  void list_channels(Search& search) const;
   size_t open(Node& node, bool direct);
   void add_build(Node& built, bool built_open, Node* derived);
   double plan();

@@ -24,6 +24,7 @@ RowTest::RowTest(const Dataset& dataset, const BinRule& rule)
   if (stored.sparse() || dataset.slots()[stored.slot].width > 1) return;
   const Slot& slot = dataset.slots()[stored.slot];
   codes_ = slot.codes;
+  for_lists_ = {codes_, 1};
   test_.by_set = categorical || slot.bundled() || (n_left_ == 0 && !rule.missing_left);
   if (!test_.by_set) {
     // The missing bin is the last, so this shift wraps it round to be the first.
@@ -78,8 +79,9 @@ const uint8_t* RowTest::bytes(size_t first_row, size_t n_rows, const uint64_t* w
 
 const uint8_t* RowTest::bytes(std::span<const uint32_t> rows, Scratch& scratch) const {
   if (codes_ != nullptr) {
-    std::ranges::transform(rows, scratch.bytes,
-                           [codes = codes_](uint32_t row) { return codes[row]; });
+    std::ranges::transform(rows, scratch.bytes, [from = for_lists_](uint32_t row) {
+      return from.codes[row * from.stride];
+    });
     return scratch.bytes;
   }
   uint32_t bins[kBlockRows];

@@ -18,6 +18,12 @@ struct BinRule {
   std::span<const int32_t> categories_right;
 };
 
+// One slot's bytes: row r has codes[r * stride].
+struct StridedCodes {
+  const uint8_t* codes = nullptr;
+  size_t stride = 0;
+};
+
 // A BinRule made ready for the kernels. However its column is stored, it gives a byte for each row
 // and a test on that byte.
 class RowTest {
@@ -29,6 +35,11 @@ class RowTest {
   };
 
   RowTest(const Dataset& dataset, const BinRule& rule);
+
+  // Another copy of the column's slot, if not null, that is more likely to be in the cache.
+  void read_lists_from(StridedCodes copy) {
+    if (copy.codes != nullptr) for_lists_ = copy;
+  }
 
   const ByteTest& test() const { return test_; }
   // Whether each row's byte costs a lookup, so that it pays to say which are wanted.
@@ -53,6 +64,7 @@ class RowTest {
 
   const Dataset* dataset_;
   const uint8_t* codes_ = nullptr;  // unless the column is wide or sparse
+  StridedCodes for_lists_;
   ByteTest test_{};
   uint32_t column_;
   uint32_t n_left_;

@@ -11,14 +11,20 @@ using namespace HORNBEAM_ISA;
 
 constexpr size_t kCount = kLanes<double>;
 
-template <size_t Step = 1, size_t... Lane>
-[[gnu::always_inline]] inline Doubles highest(Doubles values, std::index_sequence<Lane...> lanes) {
+// In every lane.
+template <size_t Step = 1, class V, size_t... Lane>
+[[gnu::always_inline]] inline V highest(V values, std::index_sequence<Lane...> lanes) {
   if constexpr (Step >= kCount) {
     return values;
   } else {
     return highest<2 * Step>(max(values, __builtin_shufflevector(values, values, (Lane ^ Step)...)),
                              lanes);
   }
+}
+
+template <class V>
+[[gnu::always_inline]] inline V highest(V values) {
+  return highest(values, std::make_index_sequence<kCount>{});
 }
 
 struct Side {
@@ -50,15 +56,19 @@ struct ClassSide {
   Doubles score() const { return Entropy ? terms - bits(weight) : terms / weight; }
 };
 
+size_t n_classes(const GainRule& rule, const NodeSums& node) {
+  return node.n_channels - (rule.n_channels - rule.n_lanes);
+}
+
 class Scanner {
  public:
   Scanner(const GainRule& rule, const NodeSums& node, const Candidates& candidates, double bar)
-      : rule_(rule), node_(node), candidates_(candidates), best_{ScanResult::kNone, bar} {}
+      : rule_(rule), node_(node), candidates_(candidates), bar_(bar) {}
 
   // Most candidates are far from the best, which cross products show without a division. Clipping
   // only lowers a score, so it can't bring back a candidate that fails here.
   template <bool Extra>
-  ScanResult one_output() {
+  [[gnu::always_inline]] ScanResult one_output() {
     const double* gradients = candidates_.sums;
     const double* hessians = gradients + candidates_.stride;
     const double extra_gradient = Extra ? candidates_.extra[0] : 0;
@@ -67,8 +77,8 @@ class Scanner {
     const Doubles hessian = broadcast(node_.totals[1]);
     const Doubles lambda = broadcast(rule_.lambda);
     const Doubles least = broadcast(rule_.least_weight);
-    const auto lenient = [&] { return broadcast(best_.score * (1 - 0x1p-44)); };
-    Doubles bar = lenient();
+    constexpr double kLenience = 1 - 0x1p-44;
+    Doubles bar = broadcast(bar_ * kLenience);
     for (size_t first = 0, size = candidates_.size; first < size; first += kCount) {
       const Doubles left =
           Extra ? load(gradients + first) + extra_gradient : load(gradients + first);
@@ -85,18 +95,18 @@ class Scanner {
         continue;
       }
       newton(first, 1);
-      bar = lenient();
+      bar = max(highest(scores_) * kLenience, bar);
     }
-    return best_;
+    return result();
   }
 
-  ScanResult general() {
+  [[gnu::always_inline]] ScanResult general() {
     for (size_t first = 0; first < candidates_.size; first += kCount) {
       if (rule_.criterion == Criterion::newton) newton(first, rule_.n_lanes);
       if (rule_.criterion == Criterion::gini) classes<false>(first);
       if (rule_.criterion == Criterion::entropy) classes<true>(first);
     }
-    return best_;
+    return result();
   }
 
  private:
@@ -130,11 +140,11 @@ class Scanner {
   }
 
   template <bool Entropy>
-  void classes(size_t first) {
+  [[gnu::always_inline]] void classes(size_t first) {
     ClassSide<Entropy> left;
     ClassSide<Entropy> right;
-    for (size_t lane = 0; lane < rule_.n_lanes; ++lane) {
-      if (node_.totals[lane] == 0) continue;
+    for (size_t index = 0, size = n_classes(rule_, node_); index < size; ++index) {
+      const size_t lane = node_.channels[index];
       const Doubles sums = left_sums(lane, first);
       left.add(sums);
       right.add(node_.totals[lane] - sums);
@@ -159,20 +169,26 @@ class Scanner {
       allowed &= min(rows, node_.totals[channel] - rows) >= rule_.least_rows;
     }
     allowed &= (lane_numbers<int64_t>() < static_cast<int64_t>(candidates_.size - first)) &
-               (score >= best_.score);
-    if (bits_of(allowed) == 0) return;
-    score = allowed ? score : broadcast(-kInfinity);
-    const Doubles top = highest(score, std::make_index_sequence<kCount>{});
-    if (top[0] > best_.score || best_.index == ScanResult::kNone) {
-      best_ = {first + static_cast<size_t>(__builtin_ctzll(bits_of(as<Longs>(score == top)))),
-               top[0]};
-    }
+               (score > scores_);
+    scores_ = allowed ? score : scores_;
+    firsts_ = allowed ? broadcast(static_cast<int64_t>(first)) : firsts_;
+  }
+
+  [[gnu::always_inline]] ScanResult result() const {
+    if (bits_of(as<Longs>(scores_ >= bar_)) == 0) return {ScanResult::kNone, bar_};
+    const Doubles top = highest(scores_);
+    const Longs places = firsts_ + lane_numbers<int64_t>();
+    const Longs negated = scores_ == top ? -places : broadcast<int64_t>(-INT64_MAX);
+    return {static_cast<size_t>(-highest(negated)[0]), top[0]};
   }
 
   const GainRule& rule_;
   const NodeSums& node_;
   const Candidates& candidates_;
-  ScanResult best_;
+  double bar_;
+  // Each lane keeps its own best, because a new best is too hard to predict for a branch.
+  Doubles scores_ = broadcast(-kInfinity);
+  Longs firsts_{};
 };
 
 ScanResult scan(const GainRule& rule, const NodeSums& node, const Candidates& candidates,
@@ -185,8 +201,8 @@ ScanResult scan(const GainRule& rule, const NodeSums& node, const Candidates& ca
 template <bool Entropy>
 double class_score(const GainRule& rule, const NodeSums& node) {
   ClassSide<Entropy> side;
-  for (size_t lane = 0; lane < rule.n_lanes; ++lane) {
-    if (node.totals[lane] > 0) side.add(broadcast(node.totals[lane]));
+  for (size_t index = 0; index < n_classes(rule, node); ++index) {
+    side.add(broadcast(node.totals[node.channels[index]]));
   }
   return side.score()[0];
 }

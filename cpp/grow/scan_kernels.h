@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "grow/gain.h"
 
@@ -19,6 +20,9 @@ struct Candidates {
 struct NodeSums {
   const double* totals;  // [channel]
   const double* bounds;  // [lane][lower, upper] on values, or null
+  // Ascending. A class that is not listed has no weight, and its candidates' sums are not read.
+  const uint32_t* channels;
+  size_t n_channels;
 };
 
 struct ScanResult {

@@ -9,8 +9,8 @@ using namespace HORNBEAM_ISA;
 constexpr size_t kCount = kLanes<double>;
 constexpr size_t kTogether = 4;  // vectors whose additions overlap
 
-void sum_below(const ScreenBlocks& blocks, const Term* terms, const size_t* ends, size_t n_channels,
-               double* sums, size_t stride) {
+void sum_below(const ScreenBlocks& blocks, const Term* terms, const size_t* ends,
+               const NodeSums& node, double* sums, size_t stride) {
   const size_t n_rows = blocks.n_rows;
   const size_t size = blocks.n_blocks * n_rows;
   double* keys = blocks.keys;
@@ -32,9 +32,9 @@ void sum_below(const ScreenBlocks& blocks, const Term* terms, const size_t* ends
       offset = last ? 0 : offset + kCount;
     }
     const Term* term = terms;
-    for (size_t channel = 0; channel < n_channels; ++channel) {
-      const Term* end = terms + ends[channel];
-      if (term == end) continue;
+    for (size_t place = 0; place < node.n_channels; ++place) {
+      const Term* end = terms + ends[place];
+      const size_t channel = node.channels[place];
       Doubles left[kTogether] = {};
       for (; term != end; ++term) {
 #pragma GCC unroll 4

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "grow/scan_kernels.h"
+
 namespace hornbeam {
 
 // What one row adds to a channel.
@@ -23,9 +25,9 @@ struct ScreenBlocks {
 struct ScreenKernels {
   size_t lanes;
   // For each bin of each block: the sum of the terms whose row has at most that bin in the block.
-  // Channel c has terms [ends[c - 1], ends[c]) and fills sums + c * stride, unless it has none.
+  // The node's i-th channel c has terms [ends[i - 1], ends[i]), and fills sums + c * stride.
   void (*sum_below)(const ScreenBlocks& blocks, const Term* terms, const size_t* ends,
-                    size_t n_channels, double* sums, size_t stride);
+                    const NodeSums& node, double* sums, size_t stride);
 };
 
 }  // namespace hornbeam

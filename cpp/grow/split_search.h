@@ -33,7 +33,8 @@ struct CategoryScratch {
 // Improves `best` with the splits of whichever columns it is shown.
 class SplitSearch {
  public:
-  SplitSearch(const TreeContext& context, const Node& node, Split& best, CategoryScratch& scratch)
+  SplitSearch(const TreeContext& context, const Node& node, BestSplit& best,
+              CategoryScratch& scratch)
       : context_(context),
         node_(node),
         sums_(node.sums()),
@@ -64,7 +65,7 @@ class SplitSearch {
   }
   // Makes a candidate the best split, with its sums on the left, if it is better.
   bool accept(uint32_t column, const Candidates& candidates, ScanResult result);
-  void swap_sides() { best_.left = node_.totals - best_.left; }
+  void swap_sides() { best_.left.complement(sums_.totals); }
   void send_missing_to_heavier_side();
 
   void consider_numeric_run(ColumnRun run);
@@ -82,7 +83,7 @@ class SplitSearch {
   const Node& node_;
   NodeSums sums_;
   TieOrder ties_;
-  Split& best_;
+  BestSplit& best_;
   CategoryScratch& scratch_;
 };
 

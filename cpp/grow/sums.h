@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <vector>
 
 namespace hornbeam {
@@ -19,11 +21,11 @@ class Sums {
   const double* data() const { return size_ > kFew ? many_.data() : few_.data(); }
   double& operator[](size_t channel) { return data()[channel]; }
   double operator[](size_t channel) const { return data()[channel]; }
+  operator std::span<const double>() const { return {data(), size_}; }
 
-  Sums operator-(const Sums& other) const {
-    Sums difference(size_);
-    std::transform(data(), data() + size_, other.data(), difference.data(), std::minus());
-    return difference;
+  // Becomes what is left of `totals` without these.
+  void complement(const double* totals) {
+    std::transform(totals, totals + size_, data(), data(), std::minus());
   }
 
  private:

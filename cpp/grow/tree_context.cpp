@@ -94,7 +94,7 @@ double TreeContext::value(const Node& node, size_t lane) const {
   const double weight = statistics.weight_of(node.totals.data());
   if (weight == 0) return 0;
   if (options.criterion != Criterion::newton) return node.totals[lane] / weight;
-  const bool free = node.bounds.empty();
+  const bool free = node.bounds == nullptr;
   return newton_step(rule, node.totals[2 * lane], node.totals[2 * lane + 1],
                      free ? -kInfinity : node.bounds[2 * lane],
                      free ? kInfinity : node.bounds[2 * lane + 1]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/huge_pages.h"
 #include "boost/families/pruning.h"
 #include "boost/families/resampling.h"
 #include "boost/families/rows.h"
@@ -35,11 +36,14 @@ void Ensemble::add(const FittedTree& tree, size_t output, double weight) {
 
 void Ensemble::expect(const FittedTree& tree, size_t n_trees) {
   const size_t n_nodes = (tree.n_nodes() + tree.n_nodes() / 8) * n_trees;
-  const auto reserve = [&](auto&... arrays) { (arrays.reserve(n_nodes), ...); };
-  reserve(forest.left, forest.feature, forest.threshold, forest.flags, forest.gain, forest.cover,
-          n_rows);
-  forest.value.reserve(n_nodes * tree.leaf_size);
-  if (!tree.variance.empty()) reserve(variance);
+  const auto reserve = [](size_t size, auto&... arrays) {
+    (arrays.reserve(size), ...);
+    (prefer_huge_pages(arrays.data(), size * sizeof(arrays[0])), ...);
+  };
+  reserve(n_nodes, forest.left, forest.feature, forest.threshold, forest.flags, forest.gain,
+          forest.cover, n_rows);
+  reserve(n_nodes * tree.leaf_size, forest.value);
+  if (!tree.variance.empty()) reserve(n_nodes, variance);
 }
 
 TreeFitter::TreeFitter(const Dataset& dataset, const TreeRules& rules)
