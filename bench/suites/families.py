@@ -49,8 +49,7 @@ CASES = [
     Case(FOREST_R, 50_000, 20),
     *(Case(name, 500, 50, slow=False) for name in (ADA_C, ADA_R)),
     *(Case(name, 500, 100, slow=False) for name in (GBM_C, GBM_R, FOREST_C, FOREST_R)),
-    Case(ADA_C, 1_000_000, 10),
-    *(Case(name, 1_000_000, 4) for name in (GBM_C, FOREST_C)),
+    *(Case(name, 1_000_000, 4) for name in (ADA_C, GBM_C, FOREST_C)),
 ]
 
 
