@@ -112,6 +112,16 @@ def test_regressor_follows_r2_from_its_own_trees(loss):
     assert_allclose(model.predict(X), np.sort(predictions)[np.arange(len(X)), middle])
 
 
+def test_a_course_example_scores_as_in_scikit_learn():
+    X, y = datasets.make_classification(n_samples=500, random_state=42)
+    params = {"n_estimators": 100, "learning_rate": 1.0, "random_state": 42}
+    ours, theirs = (
+        kind(estimator=DecisionTreeClassifier(max_depth=1), **params).fit(X, y)
+        for kind in (AdaBoostClassifier, ensemble.AdaBoostClassifier)
+    )
+    assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-6)
+
+
 def test_a_perfect_learner_ends_the_boosting():
     X = np.arange(20.0)[:, None]
     for model in (AdaBoostClassifier(n_estimators=3), AdaBoostRegressor(n_estimators=3)):

@@ -146,6 +146,7 @@ def test_same_bits_on_any_threads_and_instruction_set(run_python, instruction_se
         cases = [(name, 3, {}) for name in NAMES]
         cases += [(name, 2, {}) for name in NAMES[::2]]
         cases += [(NAMES[3], 0, {"loss": "huber", "subsample": 0.5})]
+        cases += [(NAMES[4], 11, {"min_samples_leaf": 2})]
         for n_jobs in (1, 3):
             digest = hashlib.sha256()
             for name, n_classes, params in cases:

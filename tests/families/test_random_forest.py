@@ -151,15 +151,15 @@ def test_tied_columns_share_their_importance(max_features):
     assert_allclose(model.fit(X[:, [0, 0, 0]], y).feature_importances_, 1 / 3, atol=0.15)
 
 
-@pytest.mark.parametrize("name", BOTH)
+@pytest.mark.parametrize(("name", "n_classes"), [(BOTH[0], 3), (BOTH[0], 19), (BOTH[1], 0)])
 @pytest.mark.parametrize("n_columns", [4, 90])
-def test_every_split_of_a_full_tree_is_the_best_one(name, n_columns, rng):
+def test_every_split_of_a_full_tree_is_the_best_one(name, n_classes, n_columns, rng):
     """Tiny nodes have a search of their own. Ties and missing values are where it could differ."""
     model = small(name, **ONE_TREE)
-    X, y, weights = table_for(model, n_rows=70, n_columns=n_columns)
+    X, y, weights = table(n_classes, n_rows=90, n_columns=n_columns)
     X = np.where(rng.random(X.shape) < 0.2, np.nan, X.round(1))
     tree = model.fit(X, y, weights).estimators_[0]
-    targets = np.c_[weights[:, None] * (y[:, None] if y.dtype == float else np.eye(3)[y]), weights]
+    targets = np.c_[weights[:, None] * (np.eye(n_classes)[y] if n_classes else y[:, None]), weights]
     paths = tree.decision_path(X).toarray().T.astype(bool)
 
     def scores(lefts, rows):
