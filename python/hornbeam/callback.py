@@ -227,12 +227,12 @@ class EvaluationMonitor(TrainingCallback):
         rank: int = 0,
         period: int = 1,
         show_stdv: bool = False,
-        logger: Callable[[str], None] = _print_line,
+        logger: Callable[[str], None] | None = None,
     ) -> None:
         self.printer_rank = rank
         self.period = read_value("period", Integer(1), period)
         self.show_stdv = show_stdv
-        self._logger = logger
+        self._logger = logger or _print_line
         self._unprinted: tuple[int, EvalsLog] | None = None
 
     def before_training(self, model: Any) -> Any:
