@@ -127,25 +127,34 @@ void Booster::advance_with(std::span<const double> gradients, std::span<const do
   grow_round(traits, Weights());
 }
 
+TrainingRows Booster::draw_rows(TrainingRows rows, size_t index, Buffer<uint64_t>& bag) const {
+  if (options_.subsample >= 1) return rows;
+  const RowSampling sampling{options_.subsample, round_random().child(1 + index).child(0),
+                             row_numbers_};
+  uint64_t* bits = bag.reserve(divide_up(n_rows(), 64));
+  options_.gradient_based_sampling ? sample_by_gradient(sampling, rows, collective_, bits)
+                                   : sample_uniformly(sampling, n_rows(), bits);
+  rows.bag = {bits, divide_up(n_rows(), 64)};
+  return rows;
+}
+
+bool Booster::shares_roots(const Weights& weights) const {
+  return options_.num_parallel_tree == 1 && !collective_.distributed() && !weights.has_zero &&
+         SharedRoots::pay(binned(), forest_.n_outputs / forest_.leaf_size,
+                          options_.subsample * options_.colsample_bytree);
+}
+
 Tree Booster::grow_tree(TrainingRows rows, size_t index, Lane& lane,
                         std::vector<bool>& saw_missing) {
   if (options_.num_parallel_tree > 1) {
     std::ranges::copy(rows.pairs, lane.pairs.reserve(rows.pairs.size()));
     rows.pairs = {lane.pairs.data(), rows.pairs.size()};
   }
-  const Random random = round_random().child(1 + index);
-  if (options_.subsample < 1) {
-    const RowSampling sampling{options_.subsample, random.child(0), row_numbers_};
-    uint64_t* bag = lane.bag.reserve(divide_up(n_rows(), 64));
-    options_.gradient_based_sampling ? sample_by_gradient(sampling, rows, collective_, bag)
-                                     : sample_uniformly(sampling, n_rows(), bag);
-    rows.bag = {bag, divide_up(n_rows(), 64)};
-  }
-  if (!lane.grower) {
-    lane.grower = std::make_unique<Grower>(resketched_ ? *resketched_ : *training_.dataset,
-                                           options_, collective_);
-  }
-  Tree tree = lane.grower->grow(rows, random.child(1));
+  if (!lane.grower) lane.grower = std::make_unique<Grower>(binned(), options_, collective_);
+  const Random random = round_random().child(1 + index).child(1);
+  Tree tree = drawn_rows_.empty()
+                  ? lane.grower->grow(draw_rows(rows, index, lane.bag), random)
+                  : lane.grower->grow(drawn_rows_[index], random, &roots_.statistics(index));
   saw_missing = lane.grower->saw_missing();
   const double rate = options_.learning_rate / static_cast<double>(options_.num_parallel_tree);
   for (double& value : tree.value) {
@@ -163,7 +172,7 @@ void Booster::add_to_training(Tree& tree, size_t output, double weight, const Tr
                               const std::vector<bool>& saw_missing) const {
   const Dataset& dataset = *training_.dataset;
   double* margins = training_.margins.data() + output * n_rows();
-  const Router router(resketched_ ? *resketched_ : dataset, tree);
+  const Router router(binned(), tree);
   if (rows.traits.unit_hessian) return router.add_values(weight, margins);
   std::vector<int64_t> reached = router.add_values_and_weigh(weight, margins, rows.weights);
   collective_.sum(reached);
@@ -213,7 +222,15 @@ void Booster::grow_round(PairTraits traits, const Weights& weights) {
   const bool apart = !collective_.distributed() && n_rows() <= kMostRowsSideBySide;
   const size_t n_apart = apart ? n_trees / team_size() * team_size() : 0;
   lanes_.resize(std::max(lanes_.size(), team_size() + 1));
-  (resketched_ ? *resketched_ : *training_.dataset).planes();
+  binned().planes();
+  drawn_rows_.resize(shares_roots(weights) ? n_trees : 0);
+  if (!drawn_rows_.empty()) {
+    bags_.resize(n_trees);
+    parallel_for(n_trees, [&](size_t index, size_t /*thread*/) {
+      drawn_rows_[index] = draw_rows(rows_of(index, 1), index, bags_[index]);
+    });
+    roots_.prepare(binned(), options_, drawn_rows_);
+  }
 
   std::vector<Tree> trees(n_trees);
   std::vector<std::vector<bool>> saw_missing(n_trees);

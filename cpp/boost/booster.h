@@ -10,6 +10,7 @@
 #include "boost/dropout.h"
 #include "boost/options.h"
 #include "grow/grower.h"
+#include "grow/shared_roots.h"
 #include "model/forest.h"
 #include "objective/objective.h"
 
@@ -53,7 +54,10 @@ class Booster {
   Dropout dropout() const;
   void add_trees(ScoredRows rows, std::span<const size_t> trees, double factor) const;
   void grow_round(PairTraits traits, const Weights& weights);
+  TrainingRows draw_rows(TrainingRows rows, size_t index, Buffer<uint64_t>& bag) const;
+  bool shares_roots(const Weights& weights) const;
   Tree grow_tree(TrainingRows rows, size_t index, Lane& lane, std::vector<bool>& saw_missing);
+  const Dataset& binned() const { return resketched_ ? *resketched_ : *training_.dataset; }
   void add_to_training(Tree& tree, size_t output, double weight, const TrainingRows& rows,
                        const std::vector<bool>& saw_missing) const;
   size_t n_rows() const { return training_.dataset->n_rows(); }
@@ -72,6 +76,10 @@ class Booster {
   size_t thinned_round_ = 0;
   std::unique_ptr<Dataset> resketched_;
   std::vector<Lane> lanes_;
+  // By tree of the round, if they share their roots.
+  std::vector<TrainingRows> drawn_rows_;
+  std::vector<Buffer<uint64_t>> bags_;
+  SharedRoots roots_;
 };
 
 }  // namespace hornbeam

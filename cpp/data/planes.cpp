@@ -61,8 +61,7 @@ void Planes::add_dense(const Dataset& dataset, size_t width) {
   std::vector<uint32_t> slots;
   for (uint32_t index = 0; index < dataset.slots().size(); ++index) {
     const Slot& slot = dataset.slots()[index];
-    const bool useful = slot.bundled() || n_cells(slot.columns[0]) > 0;
-    if (slot.width == width && useful) slots.push_back(index);
+    if (slot.width == width && holds(slot)) slots.push_back(index);
   }
   // A narrow plane's bins fit the fastest cache. That matters less than fetching each row once
   // when rows come from main memory.

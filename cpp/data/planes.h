@@ -69,6 +69,8 @@ class Planes {
   size_t n_cells(size_t column) const { return first_cell[column + 1] - first_cell[column]; }
   size_t n_cells(ColumnRun run) const { return first_cell[run.end] - first_cell[run.begin]; }
 
+  bool holds(const Slot& slot) const { return slot.bundled() || n_cells(slot.columns[0]) > 0; }
+
  private:
   void add_dense(const Dataset& dataset, size_t width);
   void add_sparse(const Dataset& dataset);

@@ -27,11 +27,11 @@ class Grower::Schedule {
   Schedule& operator=(const Schedule&) = delete;
   ~Schedule() { forget_tree(); }
 
-  Tree grow(const TrainingRows& rows, Random random) {
+  Tree grow(const TrainingRows& rows, Random random, Statistics* prepared) {
     forget_tree();
     if (workspaces_.size() < team_size() || interrupted_) add_workspaces();
     interrupted_ = true;
-    RowSet bag = start_tree(rows);
+    RowSet bag = start_tree(rows, prepared);
     context.draw_columns(random.child(0));
     Node& root = expanders_[0].make_root(std::move(bag), random.child(1));
     if (root.split.found()) {
@@ -72,10 +72,15 @@ class Grower::Schedule {
     }
   }
 
-  RowSet start_tree(const TrainingRows& rows) {
+  RowSet start_tree(const TrainingRows& rows, Statistics* prepared) {
     const PhaseTimer timer(Phase::gradients);
     RowSet bag = context.partitioner.start_tree(rows, workspaces_[0].row_bits);
-    context.statistics.prepare(rows, context.options, bag.bits.get(), bag.size, context.collective);
+    if (prepared != nullptr) {
+      std::swap(context.statistics, *prepared);
+    } else {
+      context.statistics.prepare(rows, context.options, bag.bits.get(), bag.size,
+                                 context.collective);
+    }
     context.set_units();
     const size_t size = context.statistics.n_channels * histogram_stride(context.planes);
     for (Workspace& workspace : workspaces_) workspace.histograms.set_size(size);
@@ -176,7 +181,9 @@ Grower::Grower(const Dataset& dataset, const GrowOptions& options, const Collect
 
 Grower::~Grower() = default;
 
-Tree Grower::grow(const TrainingRows& rows, Random random) { return schedule_->grow(rows, random); }
+Tree Grower::grow(const TrainingRows& rows, Random random, Statistics* prepared) {
+  return schedule_->grow(rows, random, prepared);
+}
 
 void Grower::find_leaves(const Tree& tree, std::span<uint32_t> leaf_of_row) {
   Router(schedule_->context.dataset, tree).find_leaves(leaf_of_row);

@@ -15,6 +15,8 @@
 
 namespace hornbeam {
 
+class Statistics;
+
 // Grows the trees of every family. It uses the current team, so several growers can also run side
 // by side as tasks. Its buffers are kept from tree to tree.
 class Grower {
@@ -23,7 +25,8 @@ class Grower {
          const Collective& collective = Collective::local());
   ~Grower();
 
-  Tree grow(const TrainingRows& rows, Random random);
+  // It takes the contents of `prepared`, if the rows' statistics are there already.
+  Tree grow(const TrainingRows& rows, Random random, Statistics* prepared = nullptr);
 
   // The leaf that each row of the dataset falls in, in the bag or not.
   void find_leaves(const Tree& tree, std::span<uint32_t> leaf_of_row);

@@ -14,6 +14,30 @@ constexpr size_t kListedRows = 16384 + 64;
 
 }  // namespace
 
+void drain_slot(const Dataset& dataset, const Planes& planes, const Slot& slot, int64_t* bins,
+                const DrainTarget& target) {
+  const auto drain_column = [&, drain = kernels<HistogramKernels>().drain](size_t column,
+                                                                           int64_t* own) {
+    const size_t n_cells = planes.n_cells(column);
+    drain(own, n_cells, target, planes.first_cell[column]);
+    own[n_cells] = own[n_cells + 1] = 0;
+  };
+  if (!slot.bundled()) return drain_column(slot.columns[0], bins);
+  const int64_t total = std::accumulate(bins, bins + slot.n_codes, int64_t{0});
+  int64_t own[Slot::kMostMemberBins + 8] = {};
+  const Slot::Entry* entry = slot.uncommon.data();
+  for (size_t member = 0; member < slot.columns.size(); ++member) {
+    int64_t common = total;
+    for (; entry->member == member; ++entry) {
+      own[entry->bin] += bins[entry->code];
+      common -= bins[entry->code];
+    }
+    own[dataset.column(slot.columns[member]).common_bin] += common;
+    drain_column(slot.columns[member], own);
+  }
+  std::fill_n(bins, slot.n_codes, 0);
+}
+
 HistogramBuilder::HistogramBuilder(const Dataset& dataset, const Statistics& statistics)
     : dataset_(dataset),
       planes_(dataset.planes()),
@@ -22,6 +46,12 @@ HistogramBuilder::HistogramBuilder(const Dataset& dataset, const Statistics& sta
 
 void HistogramBuilder::build(const DrawnPlane& plane, const RowSet& rows, RowPart part,
                              double* histogram) {
+  if (statistics_.root_histogram != nullptr && rows.size == statistics_.n_rows_in_bag) {
+    fill(plane, Sums(statistics_.n_channels), histogram);
+    if (part.index > 0) return;
+    for (const ColumnRun run : plane.runs) add(run, histogram, statistics_.root_histogram, 1);
+    return;
+  }
   if (plane.whole->sparse()) return build_sparse(plane, rows, part, histogram);
   const size_t flush_after = statistics_.flush_after;
   const size_t capacity = std::min(flush_after > 0 ? flush_after : kListedRows, rows.size + 64);
@@ -91,39 +121,10 @@ void HistogramBuilder::sort_by_class(std::span<const uint32_t> rows) {
 }
 
 void HistogramBuilder::drain(const DrawnPlane& plane, const DrainTarget& target) {
-  const auto& kernel = kernels<HistogramKernels>();
   for (size_t nth = 0; nth < plane.members.size(); ++nth) {
-    const Slot& slot = dataset_.slots()[plane.whole->slots[plane.members[nth]]];
-    int64_t* bins = &bins_[first_bin(plane, nth)];
-    if (slot.bundled()) {
-      drain_bundle(slot, bins, target);
-      continue;
-    }
-    const size_t n_cells = planes_.n_cells(slot.columns[0]);
-    kernel.drain(bins, n_cells, target, planes_.first_cell[slot.columns[0]]);
-    bins[n_cells] = bins[n_cells + 1] = 0;
+    drain_slot(dataset_, planes_, dataset_.slots()[plane.whole->slots[plane.members[nth]]],
+               &bins_[first_bin(plane, nth)], target);
   }
-}
-
-void HistogramBuilder::drain_bundle(const Slot& slot, int64_t* bins,
-                                    const DrainTarget& target) const {
-  const auto& kernel = kernels<HistogramKernels>();
-  const int64_t total = std::accumulate(bins, bins + slot.n_codes, int64_t{0});
-  int64_t own[Slot::kMostMemberBins + 8] = {};
-  const Slot::Entry* entry = slot.uncommon.data();
-  for (size_t member = 0; member < slot.columns.size(); ++member) {
-    const uint32_t column = slot.columns[member];
-    int64_t common = total;
-    for (; entry->member == member; ++entry) {
-      own[entry->bin] += bins[entry->code];
-      common -= bins[entry->code];
-    }
-    own[dataset_.column(column).common_bin] += common;
-    const size_t n_cells = planes_.n_cells(column);
-    kernel.drain(own, n_cells, target, planes_.first_cell[column]);
-    own[n_cells] = own[n_cells + 1] = 0;
-  }
-  std::fill_n(bins, slot.n_codes, 0);
 }
 
 void HistogramBuilder::fill(const DrawnPlane& plane, const Sums& values, double* histogram) const {

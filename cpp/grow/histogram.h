@@ -15,6 +15,10 @@ namespace hornbeam {
 
 inline size_t histogram_stride(const Planes& planes) { return round_up(planes.n_cells(), 8) + 8; }
 
+// Writes the running sums of a slot's columns from the sums under its codes, and clears those.
+void drain_slot(const Dataset& dataset, const Planes& planes, const Slot& slot, int64_t* bins,
+                const DrainTarget& target);
+
 // One thread's means of filling histograms, a plane at a time.
 class HistogramBuilder {
  public:
@@ -31,7 +35,6 @@ class HistogramBuilder {
                  double* histogram);
   void sort_by_class(std::span<const uint32_t> rows);
   void drain(const DrawnPlane& plane, const DrainTarget& target);
-  void drain_bundle(const Slot& slot, int64_t* bins, const DrainTarget& target) const;
 
   void build_sparse(const DrawnPlane& plane, const RowSet& rows, RowPart part, double* histogram);
   template <size_t Values>

@@ -131,6 +131,8 @@ void Statistics::prepare(const TrainingRows& rows, const GrowOptions& options, c
                          size_t n_in_bag, const Collective& collective) {
   const bool by_class = options.criterion != Criterion::newton;
   n_rows_ = rows.pairs.size() / rows.n_outputs;
+  n_rows_in_bag = n_in_bag;
+  root_histogram = nullptr;
   classes = by_class ? rows.classes : std::span<const int32_t>();
   n_lanes = by_class ? rows.n_classes : rows.n_outputs;
 

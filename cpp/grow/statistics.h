@@ -67,6 +67,10 @@ class Statistics {
   // The mean squared gradient per unit of hessian: what one split on noise gains, on average.
   double noise = 0;
 
+  size_t n_rows_in_bag = 0;
+  // Their histogram, if someone has set it since prepare().
+  const double* root_histogram = nullptr;
+
   // Packed sums overflow after this many rows, each counted `copies` times. 0 means never.
   size_t flush_after = 0;
   std::span<const double> copies;

@@ -76,3 +76,15 @@ def test_the_margins_kept_while_training_are_the_models(parameters, rng):
     for (features, target), log in zip(sets, model.evals_result().values(), strict=True):
         error = np.sqrt(np.mean((model.predict(features) - target) ** 2))
         assert_allclose(log["rmse"][-1], error, rtol=1e-9)
+
+
+@pytest.mark.parametrize("weights", [None, "whole", "fractions"])
+def test_trees_that_share_a_pass_equal_trees_grown_alone(weights, rng):
+    X, y = mixed_table(rng, 20_000)
+    targets = np.column_stack([y, -y * 1e6, y**2, X[:, 0], np.exp(4 * y)])
+    weight = {"whole": rng.integers(1, 4, len(y)), "fractions": rng.random(len(y))}.get(weights)
+    model = hornbeam.XGBRegressor(n_estimators=2, base_score=0)
+    together = model.fit(X, targets, sample_weight=weight).predict(X)
+    for output, target in enumerate(targets.T):
+        alone = model.fit(X, target, sample_weight=weight).predict(X)
+        assert_allclose(together[:, output], alone, rtol=1e-4, atol=1e-5 * alone.std())
