@@ -1,7 +1,6 @@
 #include "infer/block_finder.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <numeric>
 
@@ -16,10 +15,10 @@ namespace {
 constexpr size_t kKeyTileColumns = 32;
 constexpr size_t kKeyTileRows = 256;
 
-// The next tile's rows are fetched while one is read, and both should fit the second cache.
+// The next tile's rows are fetched while one is read. Short tiles cost more calls, so they pay only
+// when tall ones would be several times the size of the second cache.
 size_t tile_height(const Matrix& array) {
-  const size_t fitting = 400'000 / std::max<size_t>(1, std::abs(array.values.stride));
-  return std::clamp<size_t>(std::bit_floor(fitting), 64, kKeyTileRows);
+  return std::abs(array.values.stride) > 12'000 ? kKeyTileRows / 4 : kKeyTileRows;
 }
 
 // A block's share of a column is too short for the hardware's prefetcher to get going.
