@@ -28,6 +28,8 @@ endif()
 # A fused multiply-add rounds differently, and only some instruction sets have one.
 add_compile_options(${pass}-Wall -Wextra -Wno-psabi ${pass}-ffp-contract=off ${pass}-fno-math-errno
                     ${pass}-fno-trapping-math)
+# `omp simd` is a hint, and clang reports each loop where it doesn't take it.
+add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitized")
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(-Og -g1 -D_GLIBCXX_ASSERTIONS ${sanitizers})
