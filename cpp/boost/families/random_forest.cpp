@@ -1,6 +1,7 @@
 #include "boost/families/random_forest.h"
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -79,7 +80,9 @@ Ensemble grow_random_forest(const Dataset& dataset, TreeRules rules, const Fores
   std::vector<std::unique_ptr<FittedTree>> waiting(n_trees);
   std::mutex joining;
   std::vector<std::optional<Planter>> planters(team_size());
-  parallel_for(n_trees, [&](size_t index, size_t thread) {
+  std::atomic<size_t> n_started = 0;  // in order, whichever thread is free
+  parallel_for(n_trees, [&](size_t /*task*/, size_t thread) {
+    const size_t index = n_started++;
     if (!planters[thread]) planters[thread].emplace(dataset, rules, task, targets);
     auto tree = std::make_unique<FittedTree>(planters[thread]->grow(first_tree + index));
     const std::scoped_lock lock(joining);
