@@ -167,6 +167,16 @@ def _shap_loss(model: Model) -> str | None:
     return "squared_error" if is_squared else None
 
 
+def _just_below(thresholds: Floats) -> Floats:
+    """Stays below a float32 threshold in float32 too, which shap 0.51 uses with a background."""
+    with np.errstate(over="ignore"):
+        narrow = thresholds.astype(np.float32)
+    halfway = (thresholds + np.nextafter(narrow, np.float32(-np.inf))) / 2
+    fits = (narrow == thresholds) & np.isfinite(halfway)
+    below: Floats = np.nextafter(np.where(fits, halfway, thresholds), -np.inf)
+    return below
+
+
 def _shap_tree(forest: Forest, tree: int) -> dict[str, NDArray[Any]]:
     nodes = slice(*forest.tree_offsets[tree : tree + 2])
     left = forest.left[nodes]
@@ -179,7 +189,7 @@ def _shap_tree(forest: Forest, tree: int) -> dict[str, NDArray[Any]]:
         "children_right": right,
         "children_default": np.where(forest.flags[nodes] & MISSING_LEFT, left, right),
         "features": np.where(left == NO_CHILD, -1, forest.feature[nodes]),
-        "thresholds": np.nextafter(forest.threshold[nodes], -np.inf),  # shap tests x <= threshold
+        "thresholds": _just_below(forest.threshold[nodes]),  # shap tests x <= threshold
         "values": values,
         "node_sample_weight": forest.cover[nodes].copy(),  # shap recounts them on its background
     }

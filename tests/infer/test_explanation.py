@@ -81,7 +81,8 @@ def test_both_tree_explainers_agree(rng, X, shap, shape):
     )
 
 
-def test_shap_explains_probabilities_against_a_background(rng, X, shap):
+def test_shap_explains_probabilities_against_a_background(rng, shap):
+    X = random_table(rng, 40, 4)  # float32, which is all that shap 0.51 can tell apart here
     forest = random_forest(rng, X)
     covers = forest.cover.copy()
     source = SimpleNamespace(_model=model_of(forest, objective="binary:logistic"))
