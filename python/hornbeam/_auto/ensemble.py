@@ -24,6 +24,8 @@ from .task import Task
 _STRIDE = 8
 # Under a time limit, fewer boosters do better than boosters with fewer rounds than this.
 _LEAST_ROUNDS = 60
+# Averaging cancels some overfitting, so the average is at its best later than its members are.
+_PAST_THE_BEST = 1.2
 
 
 def fit_ensemble(
@@ -34,9 +36,10 @@ def fit_ensemble(
     matrices = Matrices(task, recipe.design)
     members, settings, most_rounds = _make_members(matrices, folds, recipe, clock)
     judge = Judge(task, members, eval_metric)
-    _train(members, judge, most_rounds, clock, shows)
+    n_trained = _train(members, judge, most_rounds, clock, shows)
+    n_rounds = min(n_trained, int(_PAST_THE_BEST * judge.best_round))
 
-    forest, derived = matrices.for_users(_average(members, judge.best_round))
+    forest, derived = matrices.for_users(_average(members, n_rounds))
     loss, margins = members[0].loss, judge.out_of_fold_margins()
     predictions = finish(np.nan_to_num(margins), loss, output_margin=False)
     predictions[np.isnan(margins[0])] = np.nan
@@ -51,7 +54,7 @@ def fit_ensemble(
             "oof_prediction": predictions,
             "oof_score": judge.score,
             "oof_metric": judge.name,
-            "boosters": [own | {"n_estimators": judge.best_round} for own in settings],
+            "boosters": [own | {"n_estimators": n_rounds} for own in settings],
         },
     )
 
@@ -82,8 +85,8 @@ def _make_members(
 
 def _train(
     members: Sequence[Member], judge: Judge, most_rounds: int, clock: Clock, shows: bool
-) -> None:
-    """Advances the members in step, so that they stop at the round that suits them all."""
+) -> int:
+    """Advances the members in step until they all stall, and returns the number of rounds."""
     # What follows training takes a few hundredths of its time.
     clock, step = clock.share(0.95), 1
     with Progress(most_rounds, shows, lambda: f"{judge.name}: {judge.score:.5f}") as progress:
@@ -93,6 +96,7 @@ def _train(
             judge.note(progress.done)
             affordable = clock.left / clock.spent * progress.done
             step = int(min(_STRIDE, progress.done, most_rounds - progress.done, affordable))
+    return progress.done
 
 
 def _average(members: Sequence[Member], n_rounds: int) -> Forest:
