@@ -33,6 +33,7 @@ def parse_arguments():
     add("--peers", type=lambda text: tuple(text.split(",")), help="such as xgboost,lightgbm")
     add("--full", action="store_true", help="add the slow cases")
     add("--chart", type=Path, metavar="FILE", help="draw the fit suite's times as SVG or PNG")
+    add("--bonsai-python", type=Path, metavar="EXE", help="a Python that has bonsai-gbt, for fit")
     arguments = parser.parse_args()
     for name in arguments.suites:
         if name not in suites:

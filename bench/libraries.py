@@ -116,4 +116,10 @@ def make_model(library, classifies, settings):
 
 
 def chosen_peers(options):
-    return [k for k, (module, _) in LIBRARIES.items() if k != "hornbeam" and options.has(module)]
+    """The Python that each one runs in, by name. None is this one."""
+    elsewhere = {"bonsai": options.bonsai_python}
+    return {
+        name: elsewhere.get(module)
+        for name, (module, _) in LIBRARIES.items()
+        if name != "hornbeam" and (elsewhere.get(module) or options.has(module))
+    }

@@ -3,9 +3,12 @@
 import math
 import multiprocessing
 import os
+import pickle
 import re
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -46,6 +49,15 @@ def in_subprocess(function, *arguments, environment=None):
     context.set_forkserver_preload(["pandas", "sklearn.metrics", "sklearn.model_selection"])
     with ProcessPoolExecutor(1, context, _set_environment, (environment or {},)) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def in_other_python(python, function, *arguments):
+    """`function(*arguments)` in a new process of another interpreter."""
+    code = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)"
+    call = pickle.dumps(partial(function, *arguments))
+    root = Path(__file__).parents[1]
+    command = [python.absolute(), "-c", code]
+    return pickle.loads(subprocess.check_output(command, input=call, cwd=root))
 
 
 def _set_environment(variables):

@@ -14,6 +14,7 @@ class Options:
     peers: Sequence[str] | None = None
     full: bool = False
     chart: Path | None = None
+    bonsai_python: Path | None = None
     missing_peers: set[str] = field(default_factory=set)
 
     def wants(self, case):

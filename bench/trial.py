@@ -5,7 +5,7 @@ from time import perf_counter
 
 from bench import data
 from bench.libraries import make_model
-from bench.measure import in_subprocess, peak_bytes, seconds
+from bench.measure import in_other_python, in_subprocess, peak_bytes, seconds
 
 BUDGET = 1.0  # seconds; a quicker fit is repeated, and its best time is kept
 
@@ -17,7 +17,9 @@ class Trial:
     loss: float
 
 
-def run_trial(library, split, settings, **environment):
+def run_trial(library, split, settings, python=None, **environment):
+    if python:
+        return in_other_python(python, _trial, library, split, settings)
     return in_subprocess(_trial, library, split, settings, environment=environment)
 
 

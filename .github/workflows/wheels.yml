@@ -19,10 +19,10 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
+          python-version: "3.15"
       - if: runner.os == 'Windows'
         uses: ilammy/msvc-dev-cmd@v1
-      - run: pipx run "cibuildwheel>=3"
+      - run: pipx run "cibuildwheel>=4.4"
       - uses: actions/upload-artifact@v4
         with:
           name: wheels-${{ matrix.os }}

@@ -69,7 +69,9 @@ def run(options):
     phases = Table("hornbeam's time by phase")
 
     for case, split, settings in cases(options):
-        trials = {name: run_trial(name, split, settings) for name in [OURS, *peers]}
+        trials = {
+            name: run_trial(name, split, settings, peers.get(name)) for name in [OURS, *peers]
+        }
         ours = {OURS: trials[OURS].seconds}
         theirs = {name: trials[name].seconds for name in peers}
         times.add(case, ours | theirs)

@@ -1,7 +1,5 @@
 """Columns that a model computes from the user's, and that follow them in its trees' numbering."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Trees as plain arrays. `cpp/model/tree.h` and `forest.h` say what each array means."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass

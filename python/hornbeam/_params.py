@@ -33,7 +33,7 @@ def read_value(name: str, kind: kinds.Kind, value: Any) -> Any:
     """The value in its one stored form, or an error that names the parameter."""
     try:
         return kind.read(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         expected = kind.description.replace("`", "'")
         raise XGBoostError(f"{name} must be {expected}, but it is {value!r}.") from None
 

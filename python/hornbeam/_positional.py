@@ -4,12 +4,10 @@ import functools
 import inspect
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, cast
 
 
-def allow_positional(function: Function) -> Function:
+def allow_positional[Function: Callable[..., Any]](function: Function) -> Function:
     """Lets a call pass the keyword-only arguments in order, with a FutureWarning."""
     parameters = inspect.signature(function).parameters.values()
     n_positional = sum(p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters)

@@ -4,8 +4,6 @@ Every function takes the user's `X`, or a `Matrix` that is already encoded. `rou
 `iteration_range`: None or (0, 0) means up to the best round, and an end of 0 means the last.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterator
 from typing import Any, Protocol
@@ -201,7 +199,7 @@ def range_of(model: Model, rounds: Rounds) -> tuple[int, int]:
         return 0, model.n_best_rounds
     try:
         first, end = map(operator.index, rounds)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise XGBoostError(f"iteration_range must be two integers, not {rounds!r}.") from None
     total = model.forest.n_rounds
     if end == 0:

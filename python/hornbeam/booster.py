@@ -1,7 +1,5 @@
 """XGBoost's Booster: a model that can predict, be inspected and saved, and go on training."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from types import EllipsisType

@@ -5,7 +5,7 @@ import os
 import pickle
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -27,15 +27,13 @@ __all__ = [
 ]
 
 # By evaluation set and metric, a score for each round. In `cv` a score is (mean, deviation).
-EvalsLog: TypeAlias = dict[str, dict[str, list[Any]]]
-
 _HOOKS = ("before_training", "after_training", "before_iteration", "after_iteration")
 
 
 class TrainingCallback:
     """The base of every callback. `model` is the Booster or, in `cv`, all the folds' boosters."""
 
-    EvalsLog: TypeAlias = EvalsLog
+    type EvalsLog = dict[str, dict[str, list[Any]]]
 
     def before_training(self, model: Any) -> Any:
         """Runs first, and returns the model to train."""
@@ -52,6 +50,9 @@ class TrainingCallback:
     def after_iteration(self, model: Any, epoch: int, evals_log: EvalsLog) -> bool:
         """Runs after each round, with that round's scores in the log. True stops training."""
         return False
+
+
+type EvalsLog = TrainingCallback.EvalsLog
 
 
 class CallbackContainer:

@@ -1,7 +1,5 @@
 """XGBoost's containers of training data."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """SHAP values in the forms that the shap package works with. None of it needs shap installed."""
 
-from __future__ import annotations
-
 import operator
 import sys
 from collections.abc import Callable

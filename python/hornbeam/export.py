@@ -1,7 +1,5 @@
 """Handing a trained model to other runtimes."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from numpy.typing import DTypeLike

@@ -118,10 +118,7 @@ def test_a_faulty_document_is_refused_with_its_cause(edit, fault):
 @given(st.integers(0, 1000), st.sampled_from([(1, 1), (3, 1), (3, 3)]), st.sampled_from(SPELLINGS))
 def test_xgboost_gives_the_margins_of_any_forest(xgb, seed, shape, spelling):
     rng = np.random.default_rng(seed)
-    least_rounds = int(
-        xgb.__version__.startswith(("3.0.", "3.1.", "3.2.", "3.3."))
-    )  # an empty DART aborts
-    forest = random_forest(rng, max(least_rounds, rng.integers(4)), *shape)
+    forest = random_forest(rng, rng.integers(4), *shape)
     model = model_of(forest, margin_scale=2.0, params={"booster": rng.choice(["dart", "gbtree"])})
     X = random_rows(rng, forest, 60)
     margins = in_xgboost(xgb, model, spelling).inplace_predict(X)

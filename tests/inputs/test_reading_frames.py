@@ -105,7 +105,7 @@ def test_polars_wide_integers_and_nulls():
 def test_numeric_columns_are_not_copied(library):
     table = LIBRARIES[library](pa.table({"a": np.arange(99.0), "b": np.arange(99)}))
     first, second = read_table(table).data, read_table(table).data
-    assert all(map(np.shares_memory, first, second))
+    assert all(map(np.shares_memory, first, second, strict=True))
 
 
 @pytest.mark.parametrize("library", LIBRARIES)

@@ -38,6 +38,8 @@ def run_script(path, folder, run_python):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if code_of(p)], ids=lambda path: path.name)
 def test_code_blocks_run(page, tmp_path, run_python):
+    if "import onnxruntime" in code_of(page):
+        pytest.importorskip("onnxruntime")
     script = tmp_path / f"{page.stem}_page.py"
     script.write_text(code_of(page), encoding="utf-8")
     run_script(script, tmp_path, run_python)

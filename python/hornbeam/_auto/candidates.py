@@ -1,7 +1,5 @@
 """Columns that might be worth adding or dropping. `search` tries them on held-out rows."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The time that a fit may take."""
 
-from __future__ import annotations
-
 import math
 from time import monotonic
 

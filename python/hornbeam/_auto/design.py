@@ -1,7 +1,5 @@
 """Which columns the boosters see, and the matrices that hold them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 

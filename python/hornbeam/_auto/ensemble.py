@@ -1,7 +1,5 @@
 """Trains a booster on each fold and one on all the rows, and averages them into one model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Reads the `cv` and `groups` of the Auto estimators and of `tune`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral

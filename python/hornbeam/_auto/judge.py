@@ -1,7 +1,5 @@
 """Scores the members' predictions for their held-out rows, all taken together."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -5,8 +5,6 @@ gets the means of the other blocks or, in time order, of the earlier ones. A hel
 means of its fold's training rows, as a new row later gets those of all the rows.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

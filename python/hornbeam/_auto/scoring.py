@@ -1,7 +1,5 @@
 """One metric, by name or as the user's function, on fixed rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Chooses columns, depths, regularisation and learning rates, by short trials on one fold."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The Booster's methods for its attributes, columns and trees."""
 
-from __future__ import annotations
-
 import dataclasses
 import importlib.util
 import os

@@ -1,7 +1,5 @@
 """A model's output on a DMatrix, and the scores of that output."""
 
-from __future__ import annotations
-
 import weakref
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """From the user's parameters to the engine's options."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

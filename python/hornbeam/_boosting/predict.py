@@ -1,7 +1,5 @@
 """`Booster.predict` and `inplace_predict`: XGBoost's kinds of prediction, in XGBoost's shapes."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

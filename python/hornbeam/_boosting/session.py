@@ -1,7 +1,5 @@
 """The engine at work on one training matrix."""
 
-from __future__ import annotations
-
 import threading
 import weakref
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What a Booster holds, and how training changes it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self

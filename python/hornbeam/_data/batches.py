@@ -1,7 +1,5 @@
 """Features that arrive in batches, and are read again whenever they are needed."""
 
-from __future__ import annotations
-
 import copy
 from abc import ABC, abstractmethod
 from collections import defaultdict

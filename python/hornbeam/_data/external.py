@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _core
-
-Item = TypeVar("Item")
 
 _IN_MEMORY = nullcontext()
 _CHUNK_BYTES = 8 << 20
@@ -20,7 +18,7 @@ def memory_for(cache_prefix: bytes | None) -> AbstractContextManager[None]:
     return _IN_MEMORY if cache_prefix is None else _core.Spill(cache_prefix)
 
 
-def in_memory(batches: Iterator[Item]) -> Iterator[Item]:
+def in_memory[Item](batches: Iterator[Item]) -> Iterator[Item]:
     """Makes each item outside any such block, since a batch lives too briefly to need a file."""
     while True:
         with _core.Spill(None):

@@ -1,11 +1,9 @@
 """The sources of a DMatrix's features. Each keeps its latest bins, so they are made once."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +16,6 @@ Names = Sequence[str] | None
 Rows = NDArray[np.int64]
 Join = Callable[[list[Any]], Any]
 OnBatch = Callable[[Table, Any], Any]
-Item = TypeVar("Item")
 
 EXACT = 0  # as max_bin: a bin for each distinct value
 
@@ -37,7 +34,7 @@ class Binned:
         return Binned(self.dataset.take(rows, n_threads), self.cuts, self.schema, self.max_bin)
 
 
-class _Again(Generic[Item]):
+class _Again[Item]:
     """Makes a generator into something that the engine can iterate several times."""
 
     def __init__(self, start: Callable[[], Iterator[Item]]) -> None:

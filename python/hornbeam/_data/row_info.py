@@ -1,7 +1,5 @@
 """Labels, weights, margins and queries: all that a DMatrix knows besides its features."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any

@@ -25,7 +25,7 @@ _FINAL_PERIOD = re.compile(r"(?<=\w)\.$")
 def sorted_distinct(levels: list[Any]) -> list[Any]:
     """Sorts before it looks for repeats: levels often come in order, which a set would lose."""
     ordered = sorted(levels)
-    return [*compress(ordered, map(operator.ne, ordered, ordered[1:])), *ordered[-1:]]
+    return [*compress(ordered, map(operator.ne, ordered, ordered[1:], strict=False)), *ordered[-1:]]
 
 
 def sorted_categories(levels: list[Level], name: str) -> list[Level]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import XGBoostError
 
-Array: TypeAlias = NDArray[Any]
-Level: TypeAlias = str | int | float | bool
-TimeKind: TypeAlias = Literal["datetime", "zoned_datetime", "duration"]
+type Array = NDArray[Any]
+type Level = str | int | float | bool
+type TimeKind = Literal["datetime", "zoned_datetime", "duration"]
 
 ENGINE_DTYPES = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
 LARGEST_EXACT = 2**53  # float64 holds every integer up to here
@@ -64,7 +64,7 @@ class Levels:
 
 
 # A bare array holds numbers of one of ENGINE_DTYPES.
-Column: TypeAlias = Array | Integers | Times | Levels
+type Column = Array | Integers | Times | Levels
 
 
 def take(column: Column, rows: Any) -> Column:

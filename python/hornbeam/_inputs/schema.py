@@ -123,7 +123,7 @@ class Schema:
         names: Sequence[str] | None = None,
         types: Sequence[str] | None = None,
         categories: Mapping[int, Sequence[Level] | None] | None = None,
-    ) -> "Schema":
+    ) -> Schema:
         """The schema of a model that XGBoost trained.
 
         `categories` has a column's values in the order of their codes. A column that it maps to
@@ -166,7 +166,7 @@ class Schema:
         }
 
     @classmethod
-    def from_json(cls, record: Any) -> "Schema":
+    def from_json(cls, record: Any) -> Schema:
         """The inverse of `to_json`. It trusts nothing in `record`."""
         _expect(isinstance(record, dict), "record")
         n_features, encodings = record.get("n_features"), record.get("encodings")

@@ -48,18 +48,18 @@ class Table:
         columns = self.data if isinstance(self.data, list) else self.data.T
         return ((column, columns[column]) for column in chosen)
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Any) -> Table:
         """A copy of the rows at the given positions."""
         rows = np.arange(self.n_rows)[rows]
         if isinstance(self.data, list):
             return replace(self, data=[take(c, rows) for c in self.data], n_rows=len(rows))
         return replace(self, data=self.data[rows], n_rows=len(rows))
 
-    def copy(self) -> "Table":
+    def copy(self) -> Table:
         """A table that later changes to the user's data don't reach."""
         return replace(self, data=deepcopy(self.data))
 
-    def renamed(self, names: Iterable[Any] | None, types: Iterable[str] | None) -> "Table":
+    def renamed(self, names: Iterable[Any] | None, types: Iterable[str] | None) -> Table:
         """The same data under other `feature_names` and `feature_types`."""
         if names is not None:
             names = _names(self._per_column(names, "feature_names"))

@@ -1,7 +1,5 @@
 """An objective together with its parameters."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Every metric, declared once."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import NamedTuple

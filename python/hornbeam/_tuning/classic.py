@@ -1,7 +1,5 @@
 """Cross-validation of AdaBoost and gradient boosting."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

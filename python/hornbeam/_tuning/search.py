@@ -1,7 +1,5 @@
 """Runs a study: each trial cross-validates, stops at its best round, and may be pruned."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The built-in search spaces, and the user's changes to them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any

@@ -1,7 +1,5 @@
 """What the tuner needs of a family: the scores of some folds after some number of rounds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol

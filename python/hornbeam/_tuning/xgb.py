@@ -1,7 +1,5 @@
 """Cross-validation of the XGB estimators."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

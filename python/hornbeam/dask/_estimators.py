@@ -1,7 +1,5 @@
 """The XGB estimators, for Dask collections."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from dataclasses import replace
@@ -79,7 +77,7 @@ class _OnCluster(XGBModel):
         local.missing, local.n_jobs, local._model = self.missing, self.n_jobs, model
         function = functools.partial(_call, local, method, **how)
         if not dask.is_dask_collection(X):
-            return function(X, base_margin=base_margin)
+            return function(X=X, base_margin=base_margin)
         predictor = BlockPredictor(function, model.schema.n_features)
         return predictor.on_collection(X, base_margin, widest_frame=1)
 

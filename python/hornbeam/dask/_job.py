@@ -1,7 +1,5 @@
 """The caller's hold on a training task on each worker that has rows."""
 
-from __future__ import annotations
-
 import asyncio
 import pickle
 import time

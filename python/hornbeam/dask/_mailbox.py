@@ -1,7 +1,5 @@
 """A training task's messages, carried by its worker's own server and Dask's own connections."""
 
-from __future__ import annotations
-
 import asyncio
 import queue
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Training data that stays on the workers."""
 
-from __future__ import annotations
-
 import copy
 import weakref
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """From Dask collections to partitions of rows on the workers."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Mapping, Sequence

@@ -1,19 +1,16 @@
 """Exchanges among workers. In each, a worker sends at most 1 + log2(workers) messages."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam import _core
 
-Value = TypeVar("Value")
 Message = bytes | memoryview
 
 _SAMPLED_KEYS = 1024
@@ -59,7 +56,9 @@ class Peers(_core.data.Collective):
             raise RuntimeError(f"Two workers are out of step: one at {purpose}, one at {found}.")
         return value
 
-    def combine(self, purpose: str, value: Value, merge: Callable[[Value, Value], Value]) -> Value:
+    def combine[Value](
+        self, purpose: str, value: Value, merge: Callable[[Value, Value], Value]
+    ) -> Value:
         """All the workers' values merged, by recursive doubling. Each gets the same result."""
         rank, n_paired = self.rank, 1 << (self.size.bit_length() - 1)
         # Workers past the last power of two each hand their value to one below it.
@@ -87,7 +86,7 @@ class Peers(_core.data.Collective):
                 value = self._receive(self.rank - stride, "broadcast")
         return value
 
-    def collect(self, value: Value) -> list[Value]:
+    def collect[Value](self, value: Value) -> list[Value]:
         """Every worker's value for the first worker, and nothing for the others."""
         values = [value]
         for stride in self._strides:

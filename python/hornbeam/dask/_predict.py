@@ -1,7 +1,5 @@
 """Lazy predictions, a partition at a time."""
 
-from __future__ import annotations
-
 import copy
 import functools
 import math

@@ -1,7 +1,5 @@
 """One worker's share of a matrix."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The task that trains on each worker. It obeys the caller's commands until it is let go."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass

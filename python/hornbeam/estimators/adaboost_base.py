@@ -1,7 +1,5 @@
 """What the AdaBoost classifier and regressor share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from numbers import Real
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """AdaBoost for classes, with scikit-learn's interface."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -152,7 +150,9 @@ class AdaBoostClassifier(ClassifierMixin, AdaBoost):
 
     def staged_decision_function(self, X: Any) -> Iterator[Doubles]:
         """What `decision_function` gives after each round."""
-        yield from map(self._decision, self._staged_margins(X), np.cumsum(self._vote_weights()))
+        yield from map(
+            self._decision, self._staged_margins(X), np.cumsum(self._vote_weights()), strict=False
+        )
 
     def staged_predict(self, X: Any) -> Iterator[NDArray[Any]]:
         """What `predict` gives after each round."""

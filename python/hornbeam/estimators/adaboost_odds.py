@@ -4,8 +4,6 @@ A model with many splits for its rows is too sure of those rows, so its factor c
 copies of it did not see.
 """
 
-from __future__ import annotations
-
 import dataclasses
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

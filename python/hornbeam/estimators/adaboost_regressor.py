@@ -1,7 +1,5 @@
 """AdaBoost for numbers, with scikit-learn's interface."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 

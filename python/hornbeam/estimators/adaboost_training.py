@@ -3,8 +3,6 @@
 Both leave the arithmetic to the same `Reweighter`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum

@@ -1,7 +1,5 @@
 """What AdaBoost, gradient boosting and random forests share: scikit-learn's conventions."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import weakref

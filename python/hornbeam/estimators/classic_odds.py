@@ -1,7 +1,5 @@
 """Margins that are log odds: one for two classes, and otherwise one for each class."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The training rows of AdaBoost, gradient boosting and random forests."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

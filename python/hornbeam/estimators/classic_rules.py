@@ -1,7 +1,5 @@
 """scikit-learn's tree parameters, and what they mean to the grower."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real

@@ -3,8 +3,6 @@
 A view copies nothing until it is used, and predicts through hornbeam's own predictor.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NoReturn, Self

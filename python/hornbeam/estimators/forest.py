@@ -1,7 +1,5 @@
 """Breiman's random forests, with scikit-learn's interface."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, ClassVar
 

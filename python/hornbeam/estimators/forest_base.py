@@ -1,7 +1,5 @@
 """What the random forest classifier and regressor share."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The parameters of a random forest that say something of each column."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

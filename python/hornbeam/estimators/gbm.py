@@ -1,7 +1,5 @@
 """Friedman's gradient boosting machine, with scikit-learn's interface."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from numbers import Real
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """A user's own loss for gradient boosting, with a line search that serves all leaves at once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Gradient boosting's losses: their names, their links, and the margins that they start from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum

@@ -1,5 +1,6 @@
 """XGBModel, on which the other XGB estimators stand, and XGBRegressor."""
 
+# scikit-learn reads the methods' signatures before the class that they mention exists.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hornbeam._positional import Function, allow_positional
+from hornbeam._positional import allow_positional
 from hornbeam.callback import TrainingCallback
 
 from .base import ForestEstimator
@@ -136,7 +136,7 @@ _SIGNATURE = inspect.signature(XGBParameters.__init__)
 _NAMED = tuple(p.name for p in _SIGNATURE.parameters.values() if p.kind is p.KEYWORD_ONLY)
 
 
-def with_all_parameters(init: Function) -> Function:
+def with_all_parameters[Function: Callable[..., Any]](init: Function) -> Function:
     """Shows, in the signature of a constructor that only changes defaults, all that it takes."""
     *own, _ = inspect.signature(init).parameters.values()
     names = {parameter.name for parameter in own}

@@ -3,8 +3,6 @@
 The modules `dump`, `onnx` and `treelite` hold the formats that are only written.
 """
 
-from __future__ import annotations
-
 import os
 import struct
 

@@ -4,8 +4,6 @@ Reading copies nothing. Every array is a view of the file's own bytes, so no siz
 claims can cause an allocation.
 """
 
-from __future__ import annotations
-
 import io
 import math
 import re

@@ -1,7 +1,5 @@
 """A model's trees as text, JSON, Graphviz source or a data frame, laid out as in XGBoost."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Mapping

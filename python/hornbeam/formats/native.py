@@ -1,7 +1,5 @@
 """hornbeam's own model file. `docs/model-files.md` describes it."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Handing a model to treelite, and so to the compilers and servers that are built on it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hornbeam._errors import XGBoostError

@@ -4,8 +4,6 @@ What JSON lacks becomes an object with one key, which names its kind. Arrays are
 list, and referred to by position.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

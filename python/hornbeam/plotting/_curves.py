@@ -1,7 +1,5 @@
 """Metrics round by round, from a fit or a cross-validation."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple

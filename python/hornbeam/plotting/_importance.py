@@ -1,7 +1,5 @@
 """The bar chart of feature importances."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """SHAP values: of many rows at a glance, and of one row step by step."""
 
-from __future__ import annotations
-
 import numbers
 import operator
 from typing import Any

@@ -1,7 +1,5 @@
 """Text that keeps its size relative to the axes, however the figure is resized."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from matplotlib.artist import Artist

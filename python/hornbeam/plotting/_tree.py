@@ -1,7 +1,5 @@
 """Pictures of one tree."""
 
-from __future__ import annotations
-
 import operator
 from dataclasses import dataclass, field
 from typing import Any

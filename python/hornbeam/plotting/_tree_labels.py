@@ -1,7 +1,5 @@
 """What the nodes of a drawn tree say, in the user's own names and values."""
 
-from __future__ import annotations
-
 import math
 import textwrap
 from datetime import datetime, timedelta

@@ -1,7 +1,5 @@
 """Export to ONNX. `docs/export.md` describes the graph's inputs and outputs."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

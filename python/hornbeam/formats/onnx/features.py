@@ -1,7 +1,5 @@
 """The graph's inputs, and their encoding into the float64 matrix that the trees compare."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

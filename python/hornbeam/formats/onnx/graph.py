@@ -1,7 +1,5 @@
 """A small builder for an ONNX graph."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A forest's margins, from ONNX's TreeEnsemble operator."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

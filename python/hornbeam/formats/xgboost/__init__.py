@@ -5,8 +5,6 @@ have no room for float64, class labels or parameters. The attribute's text is `_
 the rest of the file, and the native bytes in Base64.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from hornbeam import _core

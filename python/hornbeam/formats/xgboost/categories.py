@@ -1,7 +1,5 @@
 """The values of categorical columns, which XGBoost has kept in its files since 3.1."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Any
 

@@ -1,7 +1,5 @@
 """XGBoost's old binary format, its default before 2.1, as the document that JSON would hold."""
 
-from __future__ import annotations
-
 import json
 import struct
 from typing import Any

@@ -1,7 +1,5 @@
 """The objective, its parameters and `base_score`, as XGBoost's files spell them."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

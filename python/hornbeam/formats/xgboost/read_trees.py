@@ -1,7 +1,5 @@
 """XGBoost's list of trees as a Forest's arrays, with every step over all the trees at once."""
 
-from __future__ import annotations
-
 from itertools import compress
 from operator import itemgetter
 from typing import Any

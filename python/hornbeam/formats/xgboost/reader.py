@@ -1,7 +1,5 @@
 """XGBoost's document as a Model that predicts as the release which wrote it did."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

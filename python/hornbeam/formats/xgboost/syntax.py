@@ -1,7 +1,5 @@
 """XGBoost's two spellings of one document: JSON, and big-endian UBJSON."""
 
-from __future__ import annotations
-
 import json
 import struct
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """A Forest's arrays as XGBoost's list of trees, with every step over all the trees at once."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

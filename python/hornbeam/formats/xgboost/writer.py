@@ -1,7 +1,5 @@
 """A Model as XGBoost's document."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
