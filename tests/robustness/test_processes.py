@@ -39,10 +39,11 @@ def interrupt(call):
 def test_ctrl_c_stops_a_fit_and_leaves_the_old_model(make):
     model = make(3).fit(X, step)
     before = outputs(model, X)
-    model.n_estimators = 10**6
+    model.n_estimators = 2000  # a forest asks for all its trees' memory at once
     if hasattr(model, "learning_rate"):
+        model.n_estimators = 10**6
         model.learning_rate = 1e-6  # or AdaBoost would soon run out of things to learn
-    interrupt(lambda: model.fit(NOISE, (NOISE.sum(axis=1) > 0) * 1.0))
+    interrupt(lambda: model.fit(NOISE, (NOISE.sum(axis=1) > 3) * 1.0))
     assert_array_equal(outputs(model, X), before)
     model.n_estimators = 3
     assert np.isfinite(outputs(model.fit(X, step), X)).all()

@@ -90,8 +90,8 @@ def _train(
     with Progress(most_rounds, shows, lambda: f"{judge.name}: {judge.score:.5f}") as progress:
         while step > 0 and not judge.has_stalled(progress.done):
             advance(members, step)
+            judge.note(progress.done + step)
             progress.advance(step)
-            judge.note(progress.done)
             affordable = clock.left / clock.spent * progress.done
             step = int(min(_STRIDE, progress.done, most_rounds - progress.done, affordable))
     return progress.done
