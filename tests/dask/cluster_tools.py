@@ -66,7 +66,7 @@ def spread(client, values, workers, edges=EDGES):
         place = {"workers": [workers[at % len(workers)]], "allow_other_workers": True}
         parts.append(client.submit(_same, rows[edges[at] : edges[at + 1]], key=key, **place))
     if isinstance(values, pd.DataFrame | pd.Series):
-        return dd.from_delayed(parts, meta=values.iloc[:0], verify_meta=False)
+        return dd.from_delayed(parts, meta=values.iloc[:0])
     chunks = (tuple(np.diff(edges).tolist()), *values.shape[1:])
     layer = {part.key: part for part in parts}
     return da.Array(layer, name, chunks, meta=values[:0], shape=values.shape)

@@ -35,8 +35,12 @@ def leftovers(client):
         links = [op for op in dask_worker._comms.values() if "hornbeam" in str(op)]
         return [*map(str, dask_worker.state.tasks), *_open, *links]
 
+    def on_scheduler(dask_scheduler):
+        # Dask's optimiser can leave released tasks of other tests' frames, which hold no data.
+        return [key for key, task in dask_scheduler.tasks.items() if task.state != "released"]
+
     gc.collect()
-    tasks = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
+    tasks = client.run_on_scheduler(on_scheduler)
     return tasks + [item for items in client.run(on_worker).values() for item in items]
 
 

@@ -23,6 +23,7 @@ from hornbeam.estimators.xgb_ranker import XGBRanker
 from ._matrix import DaskDMatrix, read_client
 from ._partitions import check_collection, is_array, row_shape
 from ._predict import BlockPredictor
+from ._results import gather
 from ._train import off_the_pool, train
 
 
@@ -119,7 +120,7 @@ class DaskXGBClassifier(_OnCluster, XGBClassifier):
             return self._read_indicator_parts(parts, params, np.asarray(y._meta).dtype)
         matrices: list[Any] = self._matrices(parts, read_targets)
         labels = [piece["label"] for piece in matrices[0]._pieces]
-        seen = merge_classes(self.client.gather(self.client.map(_classes_in, labels)))
+        seen = merge_classes(gather(self.client, self.client.map(_classes_in, labels)))
         classes = self._settle_classes(seen, params, earlier)
         for matrix in matrices:
             name = "y" if matrix is matrices[0] else "eval_set's y"

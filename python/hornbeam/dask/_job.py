@@ -15,6 +15,7 @@ from hornbeam._errors import XGBoostError
 
 from ._mailbox import COMMAND, is_open
 from ._partitions import Partition
+from ._results import raise_if_failed
 from ._worker import serve
 
 _POLL_SECONDS = 0.05
@@ -96,8 +97,7 @@ class Job:
         if gone := set(self._addresses) - self._client.nthreads().keys():
             raise WorkerLost(f"The worker at {min(gone)} is gone.")
         for task in self._tasks:
-            if task.status == "error":
-                task.result()
+            raise_if_failed(task)
             if task.cancelled():
                 raise WorkerLost("A training task was cancelled.")
 
@@ -108,8 +108,7 @@ def _locate(client: Any, futures: Sequence[Any]) -> dict[Any, str]:
     last_manned = time.monotonic()
     while True:
         for future in futures:
-            if future.status == "error":
-                future.result()
+            raise_if_failed(future)
             if future.cancelled():
                 raise XGBoostError(
                     "A partition is gone, and Dask can't compute it again: it was cancelled, or "

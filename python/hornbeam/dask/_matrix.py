@@ -24,6 +24,7 @@ from ._partitions import (
     pieces_of,
     row_shape,
 )
+from ._results import gather
 from ._session import ClusterSession
 from ._share import Layout
 
@@ -93,7 +94,7 @@ class DaskDMatrix(DMatrix):
         computed = iter(client.compute([block for each in blocks.values() for block in each]))
         self._futures = {name: [next(computed) for _ in each] for name, each in blocks.items()}
         smallest = self._futures[next(iter(fields), "data")]
-        self._sizes = known_sizes(data) or client.gather(client.map(n_rows_of, smallest))
+        self._sizes = known_sizes(data) or gather(client, client.map(n_rows_of, smallest))
         if not self.num_row():
             raise XGBoostError("X has 0 rows, but at least one is needed.")
         self._pieces = pieces_of(self._futures, self._sizes)
@@ -125,7 +126,7 @@ class DaskDMatrix(DMatrix):
     @cached_property
     def _info(self) -> RowInfo:  # type: ignore[override]
         fields = [{k: v for k, v in piece.items() if k != "data"} for piece in self._pieces]
-        return self._layout.row_info(self._client.gather(fields))
+        return self._layout.row_info(gather(self._client, fields))
 
     @property
     def _features(self) -> NoReturn:  # type: ignore[override]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from hornbeam._errors import XGBoostError
 from hornbeam._inputs import as_array, read_queries
 
+from ._results import gather
 from ._share import Piece, check_piece
 
 _SAMPLED_QUERIES = 33
@@ -98,7 +99,7 @@ def partitions_of(client: Any, pieces: Sequence[Piece]) -> list[Partition]:
     in_place = [Partition(piece["data"], [piece]) for piece in pieces]
     if len(pieces) < 2 or "qid" not in pieces[0]:
         return in_place
-    samples = client.gather(client.map(_sample_ids, [piece["qid"] for piece in pieces]))
+    samples = gather(client, client.map(_sample_ids, [piece["qid"] for piece in pieces]))
     ordered = sorted(samples, key=lambda ids: (ids[0], ids[-1]))
     if all(a[-1] < b[0] for a, b in itertools.pairwise(ordered)):
         return in_place
