@@ -107,11 +107,10 @@ void Expander::expand(std::span<Node* const> batch, bool last, std::vector<Node*
   }
   // With few nodes, each shares out its own rows.
   const bool few = batch.size() < std::min(team_size(), context_.partitioner.n_stretches());
-  share_tasks(batch.size(), few ? 0 : time,
-              [&](size_t index, size_t thread) {
-                const PhaseTimer timer(Phase::partition);
-                partition(*batch[index], *workspaces_[thread], &open_[2 * index]);
-              });
+  share_tasks(batch.size(), few ? 0 : time, [&](size_t index, size_t thread) {
+    const PhaseTimer timer(Phase::partition);
+    partition(*batch[index], *workspaces_[thread], &open_[2 * index]);
+  });
   for (size_t index = 0; index < batch.size(); ++index) {
     const bool left_open = open_[2 * index] != 0;
     const bool right_open = open_[2 * index + 1] != 0;

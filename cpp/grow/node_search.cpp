@@ -181,7 +181,8 @@ double NodeSearch::plan() {
     if (build.n_parts == 1 && !context_.collective.distributed()) continue;
     // The more parts there are to merge, the more threads share the columns.
     for (size_t plane = 0; plane < n_planes; ++plane) {
-      const size_t count = std::min(divide_up(build.n_parts, 2), context_.drawn.planes[plane].width());
+      const size_t count =
+          std::min(divide_up(build.n_parts, 2), context_.drawn.planes[plane].width());
       for (size_t part = 0; part < count; ++part) {
         later_tasks_.push_back({index, kNone, plane, {part, count}});
       }
@@ -211,7 +212,8 @@ void NodeSearch::run() {
   const auto run_later = [&](const auto& step) {
     share_tasks(later_tasks_.size(), time, [&](size_t index, size_t thread) {
       const Task& task = later_tasks_[index];
-      context_.drawn.planes[task.plane].for_each_run(task.part.index, task.part.n_parts,
+      context_.drawn.planes[task.plane].for_each_run(
+          task.part.index, task.part.n_parts,
           [&](ColumnRun run) { step(builds_[task.build], run, thread); });
     });
   };
@@ -222,9 +224,7 @@ void NodeSearch::run() {
   });
   if (distributed && !builds_.empty()) {
     exchange();
-    run_later([&](const Build& build, ColumnRun run, size_t thread) {
-      scan(build, run, thread);
-    });
+    run_later([&](const Build& build, ColumnRun run, size_t thread) { scan(build, run, thread); });
   }
   for (size_t index = 0; index < n_searches_; ++index) finish(searches_[index]);
   n_searches_ = 0;
