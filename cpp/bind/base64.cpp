@@ -47,7 +47,7 @@ void decode_group(const char* digits, char* bytes) {
 py::bytes encode_base64(std::string_view data) {
   py::bytes text(nullptr, (data.size() + 2) / 3 * 4);
   char* out = PyBytes_AsString(text.ptr());
-  for (; data.size() >= 3; data.remove_prefix(3), out += 4) encode_group(data.data(), out);
+  for (; data.size() >= 3; data.remove_prefix(3), out += 4) encode_group(&data.front(), out);
   if (!data.empty()) {
     std::array<char, 3> last{};
     std::ranges::copy(data, last.begin());
@@ -62,7 +62,7 @@ py::bytes decode_base64(std::string_view text) {
   text.remove_suffix(text.ends_with("==") ? 2 : static_cast<size_t>(text.ends_with('=')));
   py::bytes data(nullptr, text.size() * 3 / 4);
   char* out = PyBytes_AsString(data.ptr());
-  for (; text.size() >= 4; text.remove_prefix(4), out += 3) decode_group(text.data(), out);
+  for (; text.size() >= 4; text.remove_prefix(4), out += 3) decode_group(&text.front(), out);
   if (!text.empty()) {
     std::array<char, 4> digits{'A', 'A', 'A', 'A'};
     std::array<char, 3> last{};

@@ -4,25 +4,35 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <utility>
 
 namespace hornbeam {
 namespace {
 
-constexpr size_t kLookAhead = 24;
-
 template <class Code, class AddRow>
 [[gnu::always_inline]] inline void for_each_row(const Plane& plane, std::span<const uint32_t> rows,
-                                                const int64_t* words, bool two_lines,
-                                                const AddRow& add_row) {
+                                                const int64_t* words, const AddRow& add_row) {
+  constexpr size_t kNear = 12;
+  constexpr size_t kFar = 24;
+  constexpr size_t kMostCachedBytes = size_t{1} << 19;
   const auto* codes = reinterpret_cast<const Code*>(plane.codes.data());
   const size_t stride = plane.stride;
   const uint32_t* list = rows.data();
+  // Rows from main memory arrive a fifth sooner if they are asked for twice.
+  const bool far = plane.codes.size() > kMostCachedBytes && !rows.empty() &&
+                   rows.back() - rows.front() > 2 * rows.size();
+  const size_t row_end = std::has_single_bit(stride) ? 0 : stride - 1;  // may be in the next line
   for (size_t index = 0; index < rows.size(); ++index) {
-    const size_t ahead = list[index + kLookAhead];
-    __builtin_prefetch(codes + ahead * stride);
-    if (two_lines) __builtin_prefetch(codes + ahead * stride + stride - 1);
-    __builtin_prefetch(words + ahead);
+    if (far) {
+      const size_t later = list[index + kFar];
+      __builtin_prefetch(codes + later * stride + row_end, 0, 2);
+      __builtin_prefetch(words + later, 0, 2);
+    }
+    const size_t next = list[index + kNear];
+    __builtin_prefetch(codes + next * stride);
+    __builtin_prefetch(words + next);
     const size_t row = list[index];
     add_row(codes + row * stride, words[row]);
   }
@@ -34,13 +44,14 @@ void add_bytes(const DrawnPlane& plane, std::span<const uint32_t> rows, const in
                int64_t* bins) {
   std::array<uint32_t, Slots> members;
   std::copy_n(plane.members.begin(), Slots, members.begin());
-  for_each_row<uint8_t>(
-      *plane.whole, rows, words, Slots > 16, [&](const uint8_t* codes, int64_t word) {
+  for_each_row<uint8_t>(*plane.whole, rows, words, [&](const uint8_t* codes, int64_t word) {
+    uint64_t eight = 0;  // one load for eight codes, since loads are what limits this loop
 #pragma GCC unroll 32
-        for (size_t nth = 0; nth < Slots; ++nth) {
-          (bins + nth * Planes::kByteSlotSpacing)[codes[All ? nth : members[nth]]] += word;
-        }
-      });
+    for (size_t nth = 0; nth < Slots; ++nth, eight >>= 8) {
+      if (All && nth % 8 == 0) std::memcpy(&eight, codes + nth, sizeof eight);
+      (bins + nth * Planes::kByteSlotSpacing)[All ? eight & 0xff : codes[members[nth]]] += word;
+    }
+  });
 }
 
 template <size_t... Slots>
@@ -61,7 +72,7 @@ void accumulate(const DrawnPlane& plane, std::span<const uint32_t> rows, const i
   const uint32_t* starts = whole.scratch_starts.data();
   const std::span members(plane.members);
   with_width(whole.width, [&]<class Code>(Code) {
-    for_each_row<Code>(whole, rows, words, true, [=](const Code* codes, int64_t word) {
+    for_each_row<Code>(whole, rows, words, [=](const Code* codes, int64_t word) {
 #pragma GCC unroll 4
       for (const size_t member : members) bins[starts[member] + codes[member]] += word;
     });

@@ -17,7 +17,7 @@ DrawnPlanes::DrawnPlanes(const Dataset& dataset, const Planes& all,
       const auto& own = dataset.slots()[plane.slots[member]].columns;
       held.insert(held.end(), own.begin(), own.end());
     }
-    drawn.runs = plane.sparse() ? plane.runs : runs_of(std::move(held));
+    drawn.runs = plane.sparse() ? plane.runs : runs_of(held);
     if (drawn.runs.empty()) continue;
     for (const ColumnRun run : drawn.runs) n_cells += all.n_cells(run);
     updates_per_row += plane.sparse()

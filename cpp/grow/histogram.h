@@ -36,7 +36,7 @@ class HistogramBuilder {
   void sort_by_class(std::span<const uint32_t> rows);
   void drain(const DrawnPlane& plane, const DrainTarget& target);
 
-  void build_sparse(const DrawnPlane& plane, const RowSet& rows, RowPart part, double* histogram);
+  void build_sparse(const DrawnPlane& drawn, const RowSet& rows, RowPart part, double* histogram);
   template <size_t Values>
   void add_entries(const Plane& plane, std::span<const uint32_t> rows, double* totals);
   void spread_over_cuts(size_t column, size_t first_cell, const Sums& totals, double* histogram);

@@ -21,6 +21,7 @@ class Sums {
   const double* data() const { return size_ > kFew ? many_.data() : few_.data(); }
   double& operator[](size_t channel) { return data()[channel]; }
   double operator[](size_t channel) const { return data()[channel]; }
+  // NOLINTNEXTLINE(google-explicit-constructor): converts as a vector does
   operator std::span<const double>() const { return {data(), size_}; }
 
   // Becomes what is left of `totals` without these.
