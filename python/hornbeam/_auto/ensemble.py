@@ -16,7 +16,7 @@ from .design import Matrices
 from .folds import Fold
 from .judge import Judge
 from .member import Member, advance
-from .search import Recipe, find_recipe, planned_rounds
+from .search import Recipe, find_recipe
 from .task import Task
 
 _STRIDE = 8
@@ -64,7 +64,7 @@ def _make_members(
     task, rows = matrices.task, np.arange(matrices.task.n_rows)
     largest, *others = sorted(folds, key=lambda fold: -len(fold.kept))
     wanted = [largest, Fold(rows, rows[:0]), *others]
-    planned = n_rounds = planned_rounds(task)
+    planned = n_rounds = recipe.planned_rounds(task)
     if clock.left < math.inf:
         start = clock.spent
         pilot = Member(matrices, largest, recipe.settings(task, 0, planned))

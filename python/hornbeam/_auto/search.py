@@ -23,6 +23,7 @@ _CLEARLY = 0.997  # more columns must bring the loss below this share
 
 _SHALLOW, _MIDDLE, _DEEP = 4, 6, 9
 _LIGHT, _HEAVY = 2.0, 30.0
+_GENTLE_RATE = 0.09
 _COMMON = {"subsample": 0.8, "min_child_weight": 0.1, "max_cat_to_onehot": 33}
 
 
@@ -34,21 +35,30 @@ class Recipe:
     lengths: Sequence[tuple[int, float]]
     reg_lambda: float
 
+    def planned_rounds(self, task: Task) -> int:
+        """The rounds that a member should take. They bound the time to fit and to predict."""
+        depth, length = self.lengths[0]
+        usual = _usual_rounds(task)
+        if depth > _MIDDLE or task.n_outputs > 1 or task.n_rows > _MOST_ROWS:
+            return usual
+        # Where rounds are cheap, more of them let a long way be gone in small steps.
+        return min(max(usual, int(length / _GENTLE_RATE)), 2 * usual)
+
     def settings(self, task: Task, number: int, n_rounds: float) -> dict[str, Any]:
         """Those of a member that should be at its best after about `n_rounds`."""
         depth, length = self.lengths[number % len(self.lengths)]
         width = len(self.design.own) + len(self.design.formulas) + len(self.design.keys)
+        share = 0.4 if number % 2 else 0.15 if depth < 8 else 0.25
         return _COMMON | {
             "max_depth": depth,
             "learning_rate": round(min(max(length / n_rounds, 0.02), _fast_rate(task)), 3),
-            "reg_lambda": self.reg_lambda,
-            "colsample_bynode": min(1, max((0.25, 0.4)[number % 2], 3 / width)),
-            "max_cat_to_onehot": (33, 33, 4)[number % 3],
+            "reg_lambda": self.reg_lambda / (1, 4, 4)[number % 3],
+            "colsample_bynode": min(1, max(share, 3 / width)),
+            "max_cat_to_onehot": (4, 4, 33)[number % 3],
         }
 
 
-def planned_rounds(task: Task) -> int:
-    """The rounds that a member should take. They bound the time to fit and to predict."""
+def _usual_rounds(task: Task) -> int:
     return max(100, int(360 / math.sqrt(task.n_outputs)))
 
 
@@ -106,7 +116,7 @@ class _Search:
             self._check_time()
             trials.append(_Trial(matrices, self.fold, depth, reg_lambda))
         running = trials
-        for _ in range(planned_rounds(self.task) // 5 // _STRIDE):
+        for _ in range(_usual_rounds(self.task) // 5 // _STRIDE):
             if running:
                 self._check_time()
                 advance([trial.member for trial in running], _STRIDE)
