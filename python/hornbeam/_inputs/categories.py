@@ -7,7 +7,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -89,14 +89,20 @@ def spelling_key(text: str) -> str:
     return _without_slips(text).casefold()
 
 
-def spelling_clashes(texts: list[str]) -> list[list[str]]:
-    """The groups of texts that have the same `spelling_key`."""
+def spelling_keys(texts: list[str]) -> list[str]:
+    """The `spelling_key` of each, quickly where none has a slip."""
     joined = "\n".join([*texts, ""])
     plain = tidy_all(texts) is texts and ".\n" not in joined
-    plain = plain and unicodedata.is_normalized("NFKC", joined)
-    if plain and joined in (joined.casefold(), joined.upper()):
+    if not (plain and unicodedata.is_normalized("NFKC", joined)):
+        return list(map(spelling_key, texts))
+    return texts if joined == joined.casefold() else list(map(str.casefold, texts))
+
+
+def spelling_clashes(texts: list[str]) -> list[list[str]]:
+    """The groups of texts that have the same `spelling_key`."""
+    keys = spelling_keys(texts)
+    if keys is texts:
         return []
-    keys = list(map(str.casefold if plain else spelling_key, texts))
     if len(set(keys)) == len(keys):
         return []
     groups = defaultdict(list)
@@ -146,19 +152,27 @@ class CategoryIndex:
 
     def codes(self, levels: list[Any], name: str, missing: float) -> NDArray[np.float32]:
         """NaN for a level that is missing or that training never saw."""
-        found = list(map(self._codes.get, levels))
-        if None in found:
-            for place, level in enumerate(levels):
-                if found[place] is None and level is not None and level != missing:
-                    found[place] = self._nearest(level, name)
-        return np.array(found, np.float32)
+        found = list(map(self._codes.get, levels, repeat(math.nan), strict=False))
+        codes = np.fromiter(found, np.float32, len(found))
+        if math.nan in found:
+            unknown = np.flatnonzero(np.isnan(codes)).tolist()
+            if places := [place for place in unknown if levels[place] is not None]:
+                codes[places] = self._nearest_all([levels[at] for at in places], name, missing)
+        return codes
+
+    def _nearest_all(self, levels: list[Level], name: str, missing: float) -> list[float | None]:
+        texts = [level for level in levels if isinstance(level, str)]
+        if self._is_text and len(texts) == len(levels):
+            return self._of_texts(texts)
+        return [None if level == missing else self._nearest(level, name) for level in levels]
+
+    def _of_texts(self, texts: list[str]) -> list[float | None]:
+        by_spelling = map(self._by_spelling.get, spelling_keys(texts))
+        return list(map(self._codes.get, tidy_all(texts), by_spelling, strict=True))
 
     def _nearest(self, level: Level, name: str) -> float | None:
         if isinstance(level, str) and self._is_text:
-            text = tidy(level)
-            if text in self._codes:
-                return self._codes[text]
-            return self._by_spelling.get(spelling_key(text))
+            return self._of_texts([level])[0]
         if isinstance(level, str):
             number = _number_in(level)
             if number is None and not is_null_word(level):
@@ -186,7 +200,8 @@ class CategoryIndex:
 
     @cached_property
     def _by_spelling(self) -> dict[Any, float]:
-        return _unique_keys((spelling_key(str(text)), c) for text, c in self._codes.items())
+        keys = spelling_keys(list(map(str, self._codes)))
+        return _unique_keys(zip(keys, self._codes.values(), strict=True))
 
     @cached_property
     def _by_number(self) -> dict[Any, float]:

@@ -1,5 +1,7 @@
 """Turns one column into the numbers that a model's trees compare, whatever its type has become."""
 
+from itertools import compress
+
 import numpy as np
 
 from .._errors import XGBoostError
@@ -60,16 +62,10 @@ def _all_missing(column: Array | Integers | Times, encoding: Encoding, name: str
     return np.full(len(values), np.nan, np.float32)
 
 
-def _used_levels(column: Levels) -> list[object]:
-    used = column.used()
-    if used.all():
-        return column.levels
-    return [level if use else None for level, use in zip(column.levels, used.tolist(), strict=True)]
-
-
 def values_of_levels(column: Levels, encoding: Encoding, name: str) -> Array | Integers | Times:
     """The numbers or times that text or categories stand for."""
-    levels = _used_levels(column)
+    used = column.used().tolist()
+    levels = [level if use else None for level, use in zip(column.levels, used, strict=True)]
     texts = [level for level in levels if isinstance(level, str)]
     if not texts:
         distinct = objects_column(levels, name)
@@ -94,7 +90,9 @@ def _encode_categories(column: Column, encoding: Encoding, missing: float, name:
         column = levels_of_numbers(column)
     if len(column.values) == len(column.levels) == 1 and column.values[0] == 0:
         return encoding.index.codes(column.levels, name, missing)
-    return column.recode(encoding.index.codes(_used_levels(column), name, missing), np.nan, "f4")
+    used, codes = column.used(), np.empty(len(column.levels), np.float32)
+    codes[used] = encoding.index.codes([*compress(column.levels, used.tobytes())], name, missing)
+    return column.recode(codes, np.nan, "f4")
 
 
 def _plain_codes(column: Array | Integers | Levels, missing: float, name: str) -> Array:
