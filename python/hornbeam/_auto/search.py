@@ -18,6 +18,8 @@ from .task import Task
 # With fewer rows, one fold's loss is too noisy to choose by.
 LEAST_ROWS = 1000
 _MOST_ROWS = 100_000
+_FEW_ROWS = 10_000
+_MOST_SHARED_COLUMNS = 2000  # times the classes
 _STRIDE = 4
 _CLEARLY = 0.997  # more columns must bring the loss below this share
 
@@ -35,10 +37,20 @@ class Recipe:
     lengths: Sequence[tuple[int, float]]
     reg_lambda: float
 
+    @property
+    def _width(self) -> int:
+        return len(self.design.own) + len(self.design.formulas) + len(self.design.keys)
+
+    def _shares_trees(self, task: Task) -> bool:
+        """One tree for all the classes overfits less, but its histograms hold every class."""
+        return task.n_outputs > 1 and task.n_outputs * self._width <= _MOST_SHARED_COLUMNS
+
     def planned_rounds(self, task: Task) -> int:
         """The rounds that a member should take. They bound the time to fit and to predict."""
         depth, length = self.lengths[0]
         usual = _usual_rounds(task)
+        if self._shares_trees(task) and task.n_rows <= _FEW_ROWS:
+            return 2 * usual
         if depth > _MIDDLE or task.n_outputs > 1 or task.n_rows > _MOST_ROWS:
             return usual
         # Where rounds are cheap, more of them let a long way be gone in small steps.
@@ -47,13 +59,14 @@ class Recipe:
     def settings(self, task: Task, number: int, n_rounds: float) -> dict[str, Any]:
         """Those of a member that should be at its best after about `n_rounds`."""
         depth, length = self.lengths[number % len(self.lengths)]
-        width = len(self.design.own) + len(self.design.formulas) + len(self.design.keys)
+        shared = self._shares_trees(task)
         share = 0.4 if number % 2 else 0.15 if depth < 8 else 0.25
         return _COMMON | {
             "max_depth": depth,
             "learning_rate": round(min(max(length / n_rounds, 0.02), _fast_rate(task)), 3),
-            "reg_lambda": self.reg_lambda / (1, 4, 4)[number % 3],
-            "colsample_bynode": min(1, max(share, 3 / width)),
+            "reg_lambda": self.reg_lambda / (1, 4, 4)[number % 3] / (2 if shared else 1),
+            "multi_strategy": "multi_output_tree" if shared else "one_output_per_tree",
+            "colsample_bynode": min(1, max(share, 3 / self._width)),
             "max_cat_to_onehot": (4, 4, 33)[number % 3],
         }
 
