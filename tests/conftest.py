@@ -18,6 +18,7 @@ settings.register_profile("quick", max_examples=25, derandomize=True, **_common)
 settings.load_profile("quick")
 
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["OMP_WAIT_POLICY"] = "passive"  # the peers spin, and crawl when tests share cores
 _config.MOST_THREADS = 64  # so that five threads are five on any machine
 
 
