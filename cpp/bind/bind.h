@@ -19,8 +19,10 @@ namespace hornbeam {
 namespace py = pybind11;
 
 // Contiguous, and converted to T if it isn't already.
+// Arrays that are read in place from a message or file can be misaligned. Those are copied.
 template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast |
+                                 py::detail::npy_api::NPY_ARRAY_ALIGNED_>;
 
 template <class T, int Flags>
 std::span<const T> view_of(const py::array_t<T, Flags>& array) {

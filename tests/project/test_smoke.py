@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hornbeam
@@ -28,3 +29,17 @@ def test_a_classifier_learns_explains_and_survives_pickling(shape, n_classes, rn
 def test_bad_input_raises_the_packages_error():
     with pytest.raises(hornbeam.XGBoostError):
         hornbeam.XGBRegressor().fit(np.eye(3), [1, np.nan, 2])
+
+
+def test_misaligned_arrays_give_the_same_model():
+    def misaligned(array):
+        return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
+
+    rows = scipy.sparse.random_array((200, 5), density=0.5, format="csr", rng=0)
+    target, weights = rows.sum(axis=1), np.linspace(1, 2, 200)
+    shifted = rows.copy()
+    shifted.data, shifted.indices = misaligned(rows.data), misaligned(rows.indices)
+    model = hornbeam.XGBRegressor(n_estimators=3)
+    expected = model.fit(rows, target, sample_weight=weights).predict(rows)
+    model.fit(shifted, misaligned(target), sample_weight=misaligned(weights))
+    assert model.predict(shifted).tolist() == expected.tolist()
