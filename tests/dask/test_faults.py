@@ -5,6 +5,7 @@ import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -175,3 +176,11 @@ def test_rows_that_cannot_be_made_again_end_in_an_error(mortal):
 
     with pytest.raises(xgb.XGBoostError, match="can't compute it again"):
         dxgb.train(mortal, {}, dxgb.DaskDMatrix(mortal, rows, labels), callbacks=[killer])
+
+
+def test_a_partition_that_no_worker_can_compute_is_an_error(client):
+    stuck = client.submit(np.ones, (4, 2), resources={"absent": 1})
+    data = dxgb.DaskDMatrix(client, da.from_delayed(stuck, (4, 2), float), da.ones(4))
+    briefly = dask.config.set({"distributed.comm.timeouts.connect": "1s"})
+    with briefly, pytest.raises(xgb.XGBoostError, match="missing partitions"):
+        dxgb.train(client, {}, data)

@@ -105,7 +105,7 @@ class Job:
 def _locate(client: Any, futures: Sequence[Any]) -> dict[Any, str]:
     """A worker that holds each, once Dask has made again those that were lost."""
     patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
-    last_manned = time.monotonic()
+    last_busy = time.monotonic()
     while True:
         for future in futures:
             raise_if_failed(future)
@@ -117,8 +117,10 @@ def _locate(client: Any, futures: Sequence[Any]) -> dict[Any, str]:
         holders = client.who_has(futures)
         if all(holders.get(future.key) for future in futures):
             return {future: min(holders[future.key]) for future in futures}
-        if client.nthreads():
-            last_manned = time.monotonic()
-        elif time.monotonic() > last_manned + patience:
-            raise XGBoostError(f"The cluster has had no worker for {patience:g} seconds.")
+        if any(client.processing().values()):
+            last_busy = time.monotonic()
+        elif time.monotonic() > last_busy + patience:
+            raise XGBoostError(
+                f"For {patience:g} seconds, no worker has been computing the missing partitions."
+            )
         time.sleep(_POLL_SECONDS)
